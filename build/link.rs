@@ -1,0 +1,7 @@
+//! Build script of the command: tells the executable where MuJoCo is.
+
+fn main() {
+    let folder = std::env::var("DEP_MUJOCO_FOLDER").expect("set by build/mujoco.rs");
+    // A release archive carries the library in ../lib; any other build uses the fetched one.
+    println!("cargo::rustc-link-arg=-Wl,-rpath,$ORIGIN/../lib/organism:{folder}");
+}

@@ -1,0 +1,141 @@
+//! Getting the connectome that a user asked for, through the cache of parsed networks.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::choose::choose;
+use super::{Connectome, Key, Neurons, surrogate};
+use crate::tables::{self, MAX_NEURONS, Progress, TableSet};
+use crate::{Fingerprint, Graph, encode, files};
+
+/// Goes up whenever the same tables would give another network.
+const READER_VERSION: u32 = 1;
+
+/// Which network to build.
+pub struct Request<'a> {
+    /// `surrogate`, `flywire` or a path.
+    pub source: &'a str,
+    /// How many neurons to keep; `None` keeps all.
+    pub neurons: Option<usize>,
+    /// Pairs with fewer synapses, over all their rows, are dropped.
+    pub min_synapses: f64,
+    /// Selectors of neurons that inhibit whatever their transmitter.
+    pub inhibitory: &'a [String],
+    pub synapse_mv: f64,
+    pub surrogate_seed: u64,
+}
+
+/// Where a network came from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Origin {
+    Surrogate,
+    Tables { files: Vec<Table> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Table {
+    pub name: String,
+    pub sha256: Fingerprint,
+    /// Whether this is a file of FlyWire v783 as Codex is known to have served it.
+    pub known_edition: bool,
+}
+
+impl std::fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self::Tables { files } = self else {
+            return write!(formatter, "surrogate (generated, not FlyWire's wiring)");
+        };
+        let other: Vec<_> =
+            files.iter().filter(|f| !f.known_edition).map(|f| f.name.as_str()).collect();
+        match other.len() {
+            0 => write!(formatter, "FlyWire v783"),
+            count if count == files.len() => write!(formatter, "own tables ({})", other.join(", ")),
+            _ => {
+                write!(formatter, "FlyWire v783 tables (not a known edition: {})", other.join(", "))
+            }
+        }
+    }
+}
+
+pub struct Loaded {
+    pub connectome: Connectome,
+    pub origin: Origin,
+}
+
+impl Request<'_> {
+    /// `progress` hears of any download.
+    pub fn load(&self, progress: Progress) -> Result<Loaded> {
+        ensure!(
+            self.neurons.is_none_or(|count| (1..=MAX_NEURONS).contains(&count)),
+            "the number of neurons must be 1 to {MAX_NEURONS}, or all"
+        );
+        let path = match self.source {
+            "surrogate" => {
+                let (neurons, graph) = surrogate::generate(self.neurons, self.surrogate_seed)?;
+                return Ok(Loaded {
+                    connectome: self.finish(&neurons, graph)?,
+                    origin: Origin::Surrogate,
+                });
+            }
+            "flywire" => tables::fetch_flywire(progress)?,
+            path => PathBuf::from(path),
+        };
+        let set = TableSet::find(&path)?;
+        let files = set.files().map(|path| describe(path)).collect::<Result<Vec<_>>>()?;
+        let hashes: Vec<_> = files.iter().map(|file| file.sha256).collect();
+        let settings = (self.neurons, self.min_synapses, self.inhibitory, self.synapse_mv);
+        let key = Fingerprint::of(encode(&(READER_VERSION, hashes, settings)));
+        let connectome = cached(key, || {
+            let (neurons, edges) = tables::read_network(&set, self.synapse_mv)?;
+            let keep =
+                |synapses: f32| synapses != 0.0 && f64::from(synapses.abs()) >= self.min_synapses;
+            let graph = Graph::from_edges(neurons.len(), &edges, keep);
+            drop(edges);
+            self.finish(&neurons, graph)
+        })?;
+        Ok(Loaded { connectome, origin: Origin::Tables { files } })
+    }
+
+    fn finish(&self, neurons: &Neurons, mut graph: Graph) -> Result<Connectome> {
+        // A bare edge list has no classes for the rule to name, and states its own signs.
+        if neurons.names(Key::Class) != [""] {
+            let cure = "connectome.inhibitory (to drop the rule, --set 'connectome.inhibitory=[]')";
+            for cell in neurons.select(self.inhibitory).context(cure)? {
+                let row = graph.row(cell as usize);
+                graph.synapses[row].iter_mut().for_each(|synapses| *synapses = -synapses.abs());
+            }
+        }
+        Ok(choose(neurons, &graph, self.neurons))
+    }
+}
+
+fn describe(path: &Path) -> Result<Table> {
+    let sha256 = files::fingerprint(path)?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Ok(Table { name, sha256, known_edition: tables::is_known_edition(sha256) })
+}
+
+/// An entry is a packed network behind its hash. The cache only saves time, so an entry that is
+/// damaged is made again, and one that cannot be written is done without.
+fn cached(key: Fingerprint, build: impl FnOnce() -> Result<Connectome>) -> Result<Connectome> {
+    let Ok(folder) = files::cache_folder().map(|cache| cache.join("networks")) else {
+        return build();
+    };
+    let path = folder.join(format!("{key:.32}.bin"));
+    let entry = std::fs::read(&path).unwrap_or_default();
+    if let Some((hash, packed)) = entry.split_first_chunk()
+        && Fingerprint::of(packed).0 == *hash
+        && let Ok(connectome) = Connectome::unpack(packed)
+    {
+        return Ok(connectome);
+    }
+    let connectome = build()?;
+    let packed = connectome.pack();
+    let entry = [&Fingerprint::of(&packed).0[..], &packed].concat();
+    let _ = files::create_folder(&folder).and_then(|()| files::write(&path, entry));
+    Ok(connectome)
+}

@@ -1,0 +1,129 @@
+//! The neurons' amplitudes, and the inner loops over them.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use crate::model::Tick;
+use crate::number::Number;
+use crate::wiring::Edge;
+
+/// Neurons are rescaled in groups of this many, and groups at rest are skipped. Neurons of one
+/// type are numbered together, so activity falls in few groups.
+const GROUP: usize = 16;
+
+pub struct Cells<N> {
+    /// `[slow, fast]` for each neuron, padded to whole groups.
+    amplitudes: Vec<[N; 2]>,
+    /// 1 for each group that may not be at rest, padded to whole words.
+    touched: Vec<u8>,
+    /// Neurons whose input has passed the gate in this tick, some more than once.
+    stirred: Vec<u32>,
+}
+
+impl<N: Number> Cells<N> {
+    pub fn new(neurons: usize) -> Self {
+        let groups = neurons.div_ceil(GROUP).next_multiple_of(8);
+        Self {
+            amplitudes: vec![[N::ZERO; 2]; groups * GROUP],
+            touched: vec![0; groups],
+            stirred: Vec::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, cell: u32) -> [N; 2] {
+        self.amplitudes[cell as usize]
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, cell: u32, amplitudes: [N; 2]) {
+        self.amplitudes[cell as usize] = amplitudes;
+        self.touched[cell as usize / GROUP] = 1;
+    }
+
+    #[inline(always)]
+    pub fn rest(&mut self, cell: u32) {
+        self.amplitudes[cell as usize] = [N::ZERO; 2];
+    }
+
+    /// Puts a refractory neuron so far below the gate that events cost nothing more.
+    #[inline(always)]
+    pub fn park(&mut self, cell: u32) {
+        self.set(cell, [N::ZERO, -N::of_count(1 << 14)]);
+    }
+
+    /// The neurons that are not at rest, in order.
+    pub fn active(&self) -> impl Iterator<Item = (u32, [N; 2])> + '_ {
+        let groups = self.touched.iter().enumerate().filter(|(_, touched)| **touched != 0);
+        groups
+            .flat_map(|(group, _)| group * GROUP..(group + 1) * GROUP)
+            .map(|cell| (cell as u32, self.amplitudes[cell]))
+            .filter(|(_, amplitudes)| *amplitudes != [N::ZERO; 2])
+    }
+
+    #[inline(always)]
+    pub fn first_above_threshold(&self, cells: &[u32], tick: &Tick<N>) -> Option<usize> {
+        cells.iter().position(|&cell| {
+            let [slow, fast] = self.get(cell);
+            slow * tick.decay[0] - fast * tick.decay[1] > N::ONE
+        })
+    }
+
+    /// Delivers one spike along `edges`. With `EXCITES`, notes the targets that pass the gate.
+    ///
+    /// # Safety
+    /// Every target must be below the number of neurons given to `new`.
+    #[inline(always)]
+    pub unsafe fn receive<const EXCITES: bool>(&mut self, edges: &[Edge<N>], tick: &Tick<N>) {
+        if EXCITES {
+            self.stirred.reserve(edges.len());
+        }
+        let (gain, gate) = (tick.gain, tick.gate);
+        let (amplitudes, touched) = (self.amplitudes.as_mut_ptr(), self.touched.as_mut_ptr());
+        let (stirred, mut count) = (self.stirred.as_mut_ptr(), self.stirred.len());
+        for &Edge { target, weight } in edges {
+            // SAFETY: targets are in range by this function's contract, and `count` grows by at
+            // most the `edges.len()` reserved. Bounds checks here cost a third of the kernel.
+            unsafe {
+                let cell = amplitudes.add(target as usize);
+                let sum = [(*cell)[0] + weight * gain[0], (*cell)[1] + weight * gain[1]];
+                *cell = sum;
+                *touched.add(target as usize / GROUP) = 1;
+                if EXCITES {
+                    // No branch: whether a target passes cannot be predicted.
+                    *stirred.add(count) = target;
+                    count += usize::from(sum[1] > gate);
+                }
+            }
+        }
+        // SAFETY: every place below `count` has been written.
+        unsafe { self.stirred.set_len(count) };
+    }
+
+    #[inline(always)]
+    pub fn drain_stirred(&mut self, mut visit: impl FnMut(u32, [N; 2])) {
+        self.stirred.iter().for_each(|&cell| visit(cell, self.amplitudes[cell as usize]));
+        self.stirred.clear();
+    }
+
+    /// Moves every neuron on to the next epoch.
+    #[inline(always)]
+    pub fn rescale(&mut self, factors: [N; 2]) {
+        let groups = self.amplitudes.as_flattened_mut().as_chunks_mut::<{ 2 * GROUP }>().0;
+        let factors: [N; 2 * GROUP] = core::array::from_fn(|lane| factors[lane % 2]);
+        let words = self.touched.as_chunks_mut::<8>().0;
+        for (touched, groups) in words.iter_mut().zip(groups.as_chunks_mut::<8>().0) {
+            let mut word = u64::from_le_bytes(*touched);
+            while word != 0 {
+                let at = word.trailing_zeros() as usize / 8;
+                word &= word - 1;
+                let mut alive = 0u32;
+                for (value, factor) in groups[at].iter_mut().zip(factors) {
+                    *value = value.decayed(factor);
+                    alive |= u32::from(*value != N::ZERO);
+                }
+                touched[at] = alive as u8;
+            }
+        }
+    }
+}
