@@ -1,0 +1,305 @@
+//! The run directory: making one, opening one that may be a stranger's, and its lock.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use organism_harness::body::{CartPole, ModelFiles};
+use organism_harness::{Mind, Rig};
+use organism_network::connectome::{Connectome, Origin};
+use organism_network::{Fingerprint, STEP_S, files};
+
+use crate::damage::{Cause, Damage};
+use crate::events::{self, Event, Events};
+use crate::ledger::Ledger;
+use crate::manifest::{ControllerKind, FORMAT, Length, Manifest, Platform, Stored};
+
+const MANIFEST: &str = "manifest.json";
+const LOCK: &str = ".lock";
+const NETWORK: &str = "network.bin";
+const MODULE: &str = "controller.wasm";
+const BODY: &str = "body/";
+
+#[derive(Clone)]
+pub struct Run {
+    pub folder: PathBuf,
+    pub manifest: Manifest,
+    stored: Stored,
+}
+
+/// The right to write something. The system takes it back when the process ends, however it ends.
+pub struct Lock(#[expect(dead_code, reason = "it is held, not read")] File);
+
+impl Lock {
+    /// Locks a file, creating it if need be. `None` if another process holds it.
+    pub fn take(path: &Path) -> Result<Option<Self>> {
+        let failed = || format!("cannot lock {}", path.display());
+        let file = File::options().append(true).create(true).open(path).with_context(failed)?;
+        // A few tries, because `status` holds the lock for an instant to see whether it is free.
+        for _ in 0..10 {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(Self(file))),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
+                Err(TryLockError::Error(error)) => return Err(error).with_context(failed),
+            }
+        }
+        Ok(None)
+    }
+
+    fn run(folder: &Path) -> Result<Self> {
+        Self::take(&folder.join(LOCK))?
+            .with_context(|| format!("another process is writing {}", folder.display()))
+    }
+}
+
+impl Run {
+    /// Refuses a folder that holds anything but the remains of a run killed before it began.
+    pub fn check_vacant(folder: &Path) -> Result<()> {
+        ensure!(
+            !folder.exists() || folder.is_dir(),
+            "{} is a file; give --out a new folder",
+            folder.display()
+        );
+        let names: Vec<String> = (fs::read_dir(folder).into_iter().flatten().flatten())
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .collect();
+        let stillborn = names.iter().any(|name| name == LOCK)
+            && names.iter().all(|name| {
+                [LOCK, "inputs"].contains(&&**name) || name.starts_with(files::PARTIAL)
+            });
+        ensure!(
+            names.is_empty() || stillborn,
+            "{} is not empty, and nothing is overwritten; give --out a new folder, or continue a run with `organism resume`",
+            folder.display()
+        );
+        Ok(())
+    }
+
+    /// Writes the inputs and, last, the manifest, which makes the folder a run.
+    pub fn create(
+        folder: &Path,
+        rig: &Rig,
+        controller: ControllerKind,
+        connectome: Option<Origin>,
+        length: Length,
+    ) -> Result<(Self, Lock)> {
+        Self::check_vacant(folder)?;
+        files::create_folder(folder)?;
+        let lock = Lock::run(folder)?;
+        Self::check_vacant(folder)?;
+        remove_partial_files(folder);
+
+        let mut inputs = BTreeMap::new();
+        let mut store = |name: String, bytes: &[u8]| {
+            let path = folder.join("inputs").join(&name);
+            inputs.insert(name, Fingerprint::of(bytes));
+            files::create_folder(files::folder_of(&path)).and_then(|()| files::write(&path, bytes))
+        };
+        let graph = rig.circuit().map(|circuit| &circuit.connectome.graph);
+        rig.circuit()
+            .map(|circuit| store(NETWORK.into(), &circuit.connectome.pack()))
+            .transpose()?;
+        rig.module().map(|module| store(MODULE.into(), &module.bytes)).transpose()?;
+        for (name, bytes) in rig.model.iter().flat_map(|model| &model.files.0) {
+            store(format!("{BODY}{name}"), bytes)?;
+        }
+        let manifest = Manifest {
+            format: FORMAT,
+            created: events::now(),
+            platform: Platform::here(),
+            length,
+            controller,
+            connectome,
+            neurons: graph.map_or(0, |graph| graph.neurons() as u64),
+            connections: graph.map_or(0, |graph| graph.connections() as u64),
+            inputs,
+            physics_sha256: rig.physics_fingerprint()?,
+            calibration: rig.circuit().map(|circuit| circuit.calibration.clone()),
+            experiment: rig.experiment.clone(),
+        };
+        let stored = Stored(serde_json::to_value(&manifest)?);
+        stored.write(&folder.join(MANIFEST))?;
+        Ok((Self { folder: folder.into(), manifest, stored }, lock))
+    }
+
+    pub fn open(folder: &Path) -> Result<Self> {
+        let is_run = [MANIFEST, "ledger.csv"]
+            .iter()
+            .any(|name| folder.join(name).symlink_metadata().is_ok());
+        ensure!(is_run, "{} is not a run: there is no {MANIFEST} in it", folder.display());
+        check_plain(folder, 0)?;
+        let (stored, manifest) = Stored::read(&folder.join(MANIFEST))?;
+        Ok(Self { folder: folder.into(), manifest, stored })
+    }
+
+    /// Opens a run in order to add blocks to it.
+    pub fn open_locked(folder: &Path) -> Result<(Self, Lock)> {
+        Self::open(folder)?;
+        let lock = Lock::run(folder)?;
+        [folder, &folder.join("checkpoints")].into_iter().for_each(remove_partial_files);
+        // Again, in case the last holder changed its length meanwhile.
+        Ok((Self::open(folder)?, lock))
+    }
+
+    pub fn is_being_written(&self) -> bool {
+        File::open(self.path(LOCK))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn path(&self, within: &str) -> PathBuf {
+        self.folder.join(within)
+    }
+
+    pub fn chain_start(&self) -> Fingerprint {
+        self.stored.chain_start()
+    }
+
+    /// The manifest as stored, for comparing settings.
+    pub fn settings(&self) -> &serde_json::Value {
+        &self.stored.0
+    }
+
+    pub fn ledger(&self) -> Result<Ledger> {
+        Ledger::read(&self.path("ledger.csv"), self.chain_start())
+    }
+
+    pub fn events(&self) -> Result<Events> {
+        Events::read(&self.path("events.jsonl"))
+    }
+
+    pub fn log(&self, event: Event) -> Result<()> {
+        Self::log_in(&self.folder, event)
+    }
+
+    /// For a run whose manifest is too damaged to open.
+    pub fn log_in(folder: &Path, event: Event) -> Result<()> {
+        events::append(&folder.join("events.jsonl"), event)
+    }
+
+    /// Whether the ledger has every block that was planned, and no more.
+    pub fn is_whole(&self, ledger: &Ledger) -> bool {
+        self.manifest.length == Length::Blocks(ledger.blocks()) && ledger.torn_at.is_none()
+    }
+
+    pub fn simulated_s(&self, blocks: u64) -> f64 {
+        let experiment = &self.manifest.experiment;
+        let step_s = if experiment.body.is_cartpole() { CartPole::STEP_S } else { STEP_S };
+        blocks as f64 * f64::from(experiment.steps_per_block) * step_s
+    }
+
+    pub(crate) fn set_length(&mut self, length: Length) -> Result<()> {
+        if length != self.manifest.length {
+            self.manifest.length = length;
+            self.stored.0["length"] = serde_json::to_value(length)?;
+            self.stored.write(&self.path(MANIFEST))?;
+        }
+        Ok(())
+    }
+
+    /// The rig, from the run's own inputs, each checked against its hash.
+    ///
+    /// A process controller is run only if the caller brings it as `process`.
+    pub fn rig(&self, process: Option<Mind>) -> Result<Rig> {
+        let mut inputs = BTreeMap::new();
+        for (name, hash) in &self.manifest.inputs {
+            let plain = name.strip_prefix(BODY).unwrap_or(name);
+            if plain.contains(['/', '\\', '\0']) || plain.starts_with('.') {
+                bail!(Damage::file(
+                    &self.path(MANIFEST),
+                    format!("its input `{name}` reaches outside the run")
+                ));
+            }
+            let path = self.path("inputs").join(name);
+            let bytes = fs::read(&path).map_err(|error| Damage::file(&path, error))?;
+            ensure!(
+                Fingerprint::of(&bytes) == *hash,
+                Damage::file(&path, "its hash is not the manifest's")
+            );
+            inputs.insert(name.as_str(), bytes);
+        }
+        let mut take = |name| {
+            inputs
+                .remove(name)
+                .ok_or_else(|| Damage::file(&self.path(MANIFEST), format!("it lists no {name}")))
+        };
+        let mind = match (&self.manifest.controller, process) {
+            (ControllerKind::Process { .. }, process) => process.unwrap_or(Mind::Absent),
+            (_, Some(_)) => bail!("this run holds its own controller; leave out --controller"),
+            (ControllerKind::Wasm, None) => Mind::Wasm(take(MODULE)?),
+            (ControllerKind::Connectome, None) => {
+                let unpacked = Connectome::unpack(&take(NETWORK)?);
+                let connectome = unpacked
+                    .map_err(|error| Damage::file(&self.path("inputs").join(NETWORK), error))?;
+                Mind::Connectome(Arc::new(connectome), self.manifest.calibration.clone())
+            }
+        };
+        let body = inputs
+            .into_iter()
+            .filter_map(|(name, bytes)| Some((name.strip_prefix(BODY)?.to_owned(), bytes)));
+        let experiment = self.manifest.experiment.clone();
+        let files = (!experiment.body.is_cartpole()).then(|| ModelFiles(body.collect()));
+        Rig::new(experiment, files, mind).with_context(|| self.folder.display().to_string())
+    }
+
+    /// Fails if physics rounds differently here than where the run was made.
+    pub fn check_physics(&self, rig: &Rig) -> Result<()> {
+        if rig.physics_fingerprint()? == self.manifest.physics_sha256 {
+            return Ok(());
+        }
+        Err(self.platform_differs().into())
+    }
+
+    pub fn platform_differs(&self) -> Damage {
+        let (there, here) = (&self.manifest.platform, Platform::here());
+        let why = match () {
+            () if there.machine.architecture != here.machine.architecture => {
+                "the processor is of another architecture"
+            }
+            () if there.mujoco != here.mujoco => "MuJoCo is of another version",
+            () => "this is another build of MuJoCo or of organism",
+        };
+        let message = format!(
+            "physics rounds differently here, because {why}: the run was made by {there}, and this is {here}. \
+             That says nothing against the run. Check it on a machine like its own, or use `verify --controller-only`"
+        );
+        Damage {
+            parted: Some(crate::Part::Body),
+            ..Damage::new(Cause::DifferentPlatform, None, message)
+        }
+    }
+}
+
+/// A path as it would be typed in a shell, for commands that a message suggests.
+pub fn quoted(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
+}
+
+/// A link could lead reads and writes out of the run, and a pipe or device could hang them.
+fn check_plain(folder: &Path, depth: usize) -> Result<()> {
+    // The run's own files lie at most three folders down, and nothing deeper is ever opened.
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten().filter(|_| depth <= 4) {
+        let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
+        if kind.is_dir() {
+            check_plain(&path, depth + 1)?;
+        } else {
+            ensure!(
+                kind.is_file(),
+                "{} is a link or a device; a run may hold only plain files",
+                path.display()
+            );
+        }
+    }
+    Ok(())
+}
+
+fn remove_partial_files(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(files::PARTIAL) {
+            // One that stays does no harm.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

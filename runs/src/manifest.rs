@@ -1,0 +1,205 @@
+//! `manifest.json`: what a run is, and the start of its hash chain.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use organism_harness::Calibration;
+use organism_harness::body::mujoco_version;
+use organism_network::connectome::Origin;
+use organism_network::{Fingerprint, Hasher, files};
+use organism_scenarios::Experiment;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::damage::Damage;
+
+/// The version of the run directory and of the arithmetic. Any change that makes a stored run
+/// read or replay differently needs a new one, and a way to go on opening this one.
+pub const FORMAT: u64 = 1;
+const SEAL: &str = "manifest_sha256";
+const MAX_BYTES: u64 = 64 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u64,
+    pub created: String,
+    #[serde(flatten)]
+    pub platform: Platform,
+    pub length: Length,
+    pub controller: ControllerKind,
+    /// `None`, and the counts 0, for an outside controller.
+    pub connectome: Option<Origin>,
+    pub neurons: u64,
+    pub connections: u64,
+    /// By path within `inputs/`.
+    pub inputs: BTreeMap<String, Fingerprint>,
+    /// Of the body's answer to fixed actions. It shows whether another machine's physics agrees.
+    pub physics_sha256: Fingerprint,
+    pub calibration: Option<Calibration>,
+    pub experiment: Experiment,
+}
+
+/// When a run is whole.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Length {
+    Blocks(u64),
+    /// Of wall time. It becomes `Blocks` when the time is up.
+    Seconds(f64),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum ControllerKind {
+    Connectome,
+    /// The command is a note for people. It is never run from here.
+    Process {
+        command: String,
+    },
+    Wasm,
+}
+
+/// What made a run, or checked it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Platform {
+    pub program: String,
+    pub mujoco: String,
+    pub machine: Machine,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Machine {
+    pub architecture: String,
+    pub processor: String,
+    pub cores: u64,
+}
+
+impl Platform {
+    pub fn here() -> Self {
+        let about = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+        let model = about.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+        let machine = Machine {
+            architecture: std::env::consts::ARCH.into(),
+            processor: model.map_or("unknown", |model| model.1.trim()).into(),
+            cores: std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64),
+        };
+        Self { program: env!("CARGO_PKG_VERSION").into(), mujoco: mujoco_version().into(), machine }
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { program, mujoco, machine: Machine { architecture, processor, .. } } = self;
+        write!(formatter, "organism {program}, MuJoCo {mujoco}, {architecture} ({processor})")
+    }
+}
+
+impl Manifest {
+    /// What controlled the body, in words.
+    pub fn describe_controller(&self) -> String {
+        match (&self.controller, &self.connectome) {
+            (ControllerKind::Process { command }, _) => format!("the process `{command}`"),
+            (ControllerKind::Wasm, _) | (_, None) => "a WebAssembly module".into(),
+            (ControllerKind::Connectome, Some(origin)) => {
+                let null = match self.experiment.connectome.rewire {
+                    organism_scenarios::Rewiring::None => "",
+                    _ => ", rewired at random",
+                };
+                let Self {
+                    neurons, connections, experiment: Experiment { arithmetic, .. }, ..
+                } = self;
+                format!(
+                    "{origin}{null}: {neurons} neurons, {connections} connections, {arithmetic}"
+                )
+            }
+        }
+    }
+}
+
+/// The manifest as it is stored. Hashes are taken of this, and not of `Manifest`, so that a later
+/// release with more settings still finds the same ones.
+#[derive(Clone)]
+pub struct Stored(pub Value);
+
+impl Stored {
+    pub fn read(path: &Path) -> Result<(Self, Manifest)> {
+        let damaged = |what: &dyn fmt::Display| Damage::file(path, what);
+        if path.metadata().map_err(|error| damaged(&error))?.len() > MAX_BYTES {
+            bail!(damaged(&"it is over 64 MiB"));
+        }
+        let mut value: Value =
+            serde_json::from_slice(&files::read(path)?).map_err(|error| damaged(&error))?;
+        if let Some(format) = value["format"].as_u64().filter(|&format| format > FORMAT) {
+            bail!(
+                "{} is of format {format}, and this organism ({}) reads format {FORMAT}; use a later release",
+                path.display(),
+                env!("CARGO_PKG_VERSION")
+            );
+        }
+        let seal = value.as_object_mut().and_then(|fields| fields.remove(SEAL));
+        if seal != Some(fingerprint(&value).to_string().into()) {
+            bail!(damaged(&"it does not match its own hash, so it has been changed"));
+        }
+        let manifest = Manifest::deserialize(&value).map_err(|error| damaged(&error))?;
+        manifest.experiment.check().map_err(|error| damaged(&format!("{error:#}")))?;
+        Ok((Self(value), manifest))
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let mut sealed = self.0.clone();
+        sealed[SEAL] = fingerprint(&self.0).to_string().into();
+        files::write(path, serde_json::to_string_pretty(&sealed)? + "\n")
+    }
+
+    /// Covers all that decides a block, and not the run's length or where its inputs came from.
+    pub fn chain_start(&self) -> Fingerprint {
+        let Self(all) = self;
+        let mut experiment = all["experiment"].clone();
+        for (table, key) in [("", "run"), ("/connectome", "source"), ("/body", "model")] {
+            experiment
+                .pointer_mut(table)
+                .and_then(Value::as_object_mut)
+                .map(|table| table.remove(key));
+        }
+        let parts = [
+            &all["format"],
+            &experiment,
+            &all["inputs"],
+            &all["calibration"],
+            &all["controller"]["kind"],
+        ];
+        fingerprint(&parts.into_iter().cloned().collect())
+    }
+}
+
+/// Of a value's meaning: no order of keys or way of writing a number changes it.
+fn fingerprint(value: &Value) -> Fingerprint {
+    fn add(hasher: &mut Hasher, value: &Value) {
+        match value {
+            Value::Object(fields) => {
+                hasher.framed(format!("object {}", fields.len()));
+                for (key, field) in fields.iter().collect::<BTreeMap<_, _>>() {
+                    hasher.framed(key);
+                    add(hasher, field);
+                }
+            }
+            Value::Array(items) => {
+                hasher.framed(format!("array {}", items.len()));
+                items.iter().for_each(|item| add(hasher, item));
+            }
+            Value::Number(number) => {
+                hasher.framed(match number.as_f64().filter(|_| number.is_f64()) {
+                    Some(real) => format!("number {real}"),
+                    None => format!("number {number}"),
+                })
+            }
+            Value::String(text) => hasher.framed(format!("string {text}")),
+            Value::Bool(_) | Value::Null => hasher.framed(value.to_string()),
+        }
+    }
+    let mut hasher = Hasher::default();
+    add(&mut hasher, value);
+    hasher.finish()
+}
