@@ -1,0 +1,19 @@
+//! Checking runs by replay, comparing them, and measuring what each part of the brain contributes.
+
+pub mod audit;
+mod diff;
+mod interruption;
+mod replay;
+mod shard;
+mod slurm;
+mod statistics;
+mod verify;
+mod workers;
+
+pub use diff::{Diff, Parting, Setting, diff};
+pub use interruption::interruption_test;
+pub use replay::{Replay, Scope};
+pub use shard::Shard;
+pub use slurm::{Jobs, submit};
+pub use verify::{Verify, conclude};
+pub use workers::Progress;

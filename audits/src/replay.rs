@@ -1,0 +1,254 @@
+//! Recomputing a run's blocks, each checked against the ledger. Traces come from here.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use organism_harness::body::Playback;
+use organism_harness::controller::Recorded;
+use organism_harness::{Detail, Organism, Record, Rig, Trace, run_block};
+use organism_network::{Fingerprint, Hasher, State};
+use organism_runs::{Cause, Damage, Ledger, Part, Row, Run, Tape};
+
+use crate::workers;
+
+/// How much of the loop is recomputed. The rest is read from the run's tapes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    WholeLoop,
+    PlantOnly,
+    ControllerOnly,
+}
+
+impl Scope {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::WholeLoop => "whole loop",
+            Self::PlantOnly => "plant only",
+            Self::ControllerOnly => "controller only",
+        }
+    }
+}
+
+/// The blocks after a checkpoint, up to `last`.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretch {
+    pub after: u64,
+    pub last: u64,
+}
+
+pub struct Replay<'a> {
+    pub run: &'a Run,
+    pub rig: &'a Rig,
+    pub ledger: &'a Ledger,
+    pub(crate) scope: Scope,
+    /// Those to start from, with what the events say of each.
+    pub(crate) checkpoints: BTreeMap<u64, Option<[Fingerprint; 2]>>,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(run: &'a Run, rig: &'a Rig, ledger: &'a Ledger) -> Result<Self> {
+        let mut checkpoints = run.checkpoints()?;
+        checkpoints.retain(|&block, _| block <= ledger.blocks());
+        let scope = if rig.controller_is_absent() { Scope::PlantOnly } else { Scope::WholeLoop };
+        Ok(Self { run, rig, ledger, scope, checkpoints })
+    }
+
+    /// The blocks that have a checkpoint.
+    pub fn checkpoints(&self) -> impl DoubleEndedIterator<Item = u64> + '_ {
+        self.checkpoints.keys().copied()
+    }
+
+    pub fn row(&self, block: u64) -> Result<&'a Row> {
+        let blocks = self.ledger.blocks();
+        self.ledger
+            .row(block)
+            .with_context(|| format!("there is no block {block}: the run has {blocks}"))
+    }
+
+    /// The state after a block that has a checkpoint. After block 0 it is a fresh organism's.
+    pub fn state(&self, after: u64) -> Result<State> {
+        match self.checkpoints.get(&after) {
+            Some(&noted) => Ok(self.run.read_checkpoint(self.rig, self.row(after)?, noted)?),
+            None if after == 0 || self.rig.circuit().is_none() => Ok(State::default()),
+            None => bail!("there is no checkpoint at block {after}"),
+        }
+    }
+
+    /// The least work that reaches these blocks, which come in rising order.
+    pub(crate) fn stretches(&self, blocks: impl IntoIterator<Item = u64>) -> Vec<Stretch> {
+        let mut stretches: Vec<Stretch> = Vec::new();
+        for block in blocks {
+            // An outside controller starts every block afresh.
+            let after = match self.rig.circuit() {
+                Some(_) => self.checkpoints.range(..block).next_back().map_or(0, |found| *found.0),
+                None => block - 1,
+            };
+            match stretches.last_mut() {
+                Some(stretch) if stretch.after == after => stretch.last = block,
+                _ => stretches.push(Stretch { after, last: block }),
+            }
+        }
+        stretches
+    }
+
+    /// Replays a stretch. `detail` says which blocks to trace, and `each` is shown every one.
+    pub(crate) fn stretch(
+        &self,
+        stretch: Stretch,
+        detail: impl Fn(u64) -> Option<Detail>,
+        mut each: impl FnMut(u64, Record, Option<Trace>) -> Result<()>,
+    ) -> Result<()> {
+        let mut organism = self.rig.organism()?;
+        organism.controller.load(&self.state(stretch.after)?)?;
+        for block in stretch.after + 1..=stretch.last {
+            let (record, trace) = self.block(&mut organism, block, detail(block))?;
+            each(block, record, trace)?;
+        }
+        Ok(())
+    }
+
+    /// Traces the blocks, in parallel where checkpoints allow, and gives what `make` makes of each.
+    pub fn map<T: Send>(
+        &self,
+        blocks: &[u64],
+        detail: Detail,
+        make: impl Fn(u64, Record, Trace) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let mut blocks = blocks.to_vec();
+        blocks.sort_unstable();
+        blocks.dedup();
+        blocks.iter().try_for_each(|&block| self.row(block).map(drop))?;
+        let wanted = |block| blocks.binary_search(&block).is_ok();
+        let made = workers::in_order(&self.stretches(blocks.clone()), |&stretch| {
+            let mut made = Vec::new();
+            self.stretch(
+                stretch,
+                |block| wanted(block).then_some(detail),
+                |block, record, trace| {
+                    made.extend(
+                        trace
+                            .filter(|_| wanted(block))
+                            .map(|trace| make(block, record, trace))
+                            .transpose()?,
+                    );
+                    Ok(())
+                },
+            )?;
+            Ok(made)
+        })?;
+        Ok(made.into_iter().flatten().collect())
+    }
+
+    /// Traces blocks `first..=last` one after another, holding only one at a time.
+    pub fn each(
+        &self,
+        first: u64,
+        last: u64,
+        mut visit: impl FnMut(u64, &Trace) -> Result<()>,
+    ) -> Result<()> {
+        self.row(last)?;
+        self.stretches(first..=last).into_iter().try_for_each(|stretch| {
+            self.stretch(
+                stretch,
+                |block| (block >= first).then_some(Detail::Everything),
+                |block, _, trace| {
+                    trace.filter(|_| block >= first).map_or(Ok(()), |trace| visit(block, &trace))
+                },
+            )
+        })
+    }
+
+    fn block(
+        &self,
+        organism: &mut Organism,
+        block: u64,
+        detail: Option<Detail>,
+    ) -> Result<(Record, Option<Trace>)> {
+        let (row, tapes) = (self.row(block)?, self.run.tapes());
+        let tape_damage = |tape| Damage {
+            block: Some(block),
+            ..Damage::file(
+                &self.run.tape_path(tape),
+                format!("block {block} is not what the run computed"),
+            )
+        };
+        if tapes.contains(&Tape::Actions) {
+            let (actions, mut hasher) =
+                (self.run.read_tape(Tape::Actions, self.rig, block)?, Hasher::default());
+            hasher.numbers(&actions);
+            ensure!(hasher.finish() == row.actions, tape_damage(Tape::Actions));
+            if self.scope == Scope::PlantOnly {
+                organism.controller = Box::new(Recorded(actions.into_iter()));
+            }
+        }
+        let stored = tapes
+            .contains(&Tape::Observations)
+            .then(|| self.run.read_tape(Tape::Observations, self.rig, block));
+        let mut stored = stored.transpose()?;
+        if let Some(observations) = stored.take_if(|_| self.scope == Scope::ControllerOnly) {
+            organism.body = Box::new(Playback::new(&self.rig.columns, observations));
+        }
+
+        let detail = detail.or(stored.as_ref().map(|_| Detail::Numbers));
+        let mut trace = detail.map(|detail| Trace::new(organism.body.columns(), detail));
+        let record = run_block(organism, &self.rig.plan(block)?, trace.as_mut())
+            .with_context(|| format!("block {block}"))?;
+        let state = organism.controller.save().fingerprint();
+        let mut replayed =
+            Row::new(self.rig.experiment.slot(block), &record, state, Fingerprint::default());
+        if self.scope == Scope::ControllerOnly {
+            replayed =
+                Row { actions: replayed.actions, reward: replayed.reward, state, ..row.clone() };
+        }
+        if !row.differences(&replayed).is_empty() {
+            return Err(self.explain(row, &replayed)?.into());
+        }
+        if let (Some(stored), Some(trace)) = (stored, &trace) {
+            let bits = |numbers: Vec<f64>| numbers.into_iter().map(f64::to_bits);
+            ensure!(
+                bits(stored).eq(bits(Tape::Observations.numbers(trace))),
+                tape_damage(Tape::Observations)
+            );
+        }
+        Ok((record, trace))
+    }
+
+    fn explain(&self, row: &Row, replayed: &Row) -> Result<Damage> {
+        let (block, parted) = (row.block, row.parted(replayed));
+        let (there, here) = (&self.run.manifest.platform, organism_runs::Platform::here());
+        let other_physics =
+            there.mujoco != here.mujoco || there.machine.architecture != here.machine.architecture;
+        let probe_differs =
+            || self.rig.physics_fingerprint().map(|own| own != self.run.manifest.physics_sha256);
+        if self.scope != Scope::ControllerOnly
+            && row.trajectory != replayed.trajectory
+            && (other_physics || probe_differs()?)
+        {
+            let damage = self.run.platform_differs();
+            return Ok(Damage {
+                block: Some(block),
+                message: format!("block {block} parts in the body: {damage}"),
+                ..damage
+            });
+        }
+        let shown = |(column, ledger, replay): &(&str, String, String)| match column
+            .ends_with("sha256")
+        {
+            true => format!("{column} is {ledger:.16} in the ledger and {replay:.16} on replay"),
+            false => format!("{column} is {ledger} in the ledger and {replay} on replay"),
+        };
+        let differences: Vec<_> = row.differences(replayed).iter().map(shown).collect();
+        let part = match parted {
+            Some(Part::Brain) if self.rig.circuit().is_none() => {
+                "brain (the outside controller)".into()
+            }
+            parted => parted.map_or("schedule".into(), |part| part.to_string()),
+        };
+        let message = format!(
+            "block {block} ({}) parts in the {part}: {}",
+            row.situation,
+            differences.join("; ")
+        );
+        Ok(Damage { parted, ..Damage::new(Cause::ReplayDiffers, Some(block), message) })
+    }
+}

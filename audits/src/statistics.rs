@@ -1,0 +1,124 @@
+//! Inference on paired differences, one for each seed.
+
+use organism_network::Stream;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// Up to this many pairs, every pattern of signs is tried; beyond, `DRAWS` of them.
+const EXACT_UP_TO: usize = 16;
+const DRAWS: u32 = 20_000;
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// Student's 95% interval for the mean. One value gives none.
+pub fn interval(values: &[f64]) -> Option<[f64; 2]> {
+    let (centre, count) = (mean(values), values.len() as f64);
+    let quantile = StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(0.975);
+    // Rounded, because the library's last digits depend on the platform's maths.
+    let quantile = (quantile * 1e6).round() / 1e6;
+    let variance =
+        values.iter().map(|value| (value - centre) * (value - centre)).sum::<f64>() / (count - 1.0);
+    let half = quantile * (variance / count).sqrt();
+    Some([centre - half, centre + half])
+}
+
+/// The two-sided p-value of a paired permutation test: how often random signs on the differences
+/// give a sum as far from zero as theirs.
+pub fn permutation_p(differences: &[f64]) -> f64 {
+    let size: f64 = differences.iter().map(|difference| difference.abs()).sum();
+    // Sums that are equal but for rounding count as ties.
+    let observed = differences.iter().sum::<f64>().abs() - 1e-12 * size;
+    let as_far = |flipped: &mut dyn FnMut(usize) -> bool| {
+        let signed =
+            differences.iter().enumerate().map(|(at, &d)| if flipped(at) { -d } else { d });
+        signed.sum::<f64>().abs() >= observed
+    };
+    if differences.len() <= EXACT_UP_TO {
+        let patterns = 1u32 << differences.len();
+        let hits = (0..patterns).filter(|pattern| as_far(&mut |at| pattern >> at & 1 == 1)).count();
+        return hits as f64 / f64::from(patterns);
+    }
+    let mut stream = Stream::new(0, 0, "permutation test");
+    let hits = (0..DRAWS).filter(|_| as_far(&mut |_| stream.bits() & 1 == 1)).count();
+    (hits + 1) as f64 / f64::from(DRAWS + 1)
+}
+
+/// Benjamini and Hochberg's q-values, in the order of the p-values.
+pub fn false_discovery(p: &[f64]) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..p.len()).collect();
+    order.sort_by(|&a, &b| p[a].total_cmp(&p[b]));
+    let (mut q, mut least) = (vec![1.0; p.len()], 1.0f64);
+    for (rank, &at) in order.iter().enumerate().rev() {
+        least = least.min(p[at] * p.len() as f64 / (rank + 1) as f64);
+        q[at] = least;
+    }
+    q
+}
+
+/// Each player's exact Shapley value. `worth[set]` is the worth of the players whose bits are set.
+pub fn shapley(worth: &[f64]) -> Vec<f64> {
+    let players = worth.len().ilog2();
+    let factorial = |n: u32| (1..=n).map(f64::from).product::<f64>();
+    let value = |player: u32| {
+        let others = (0..worth.len()).filter(|set| set >> player & 1 == 0);
+        let gain = |set: usize| {
+            let before = set.count_ones();
+            factorial(before)
+                * factorial(players - 1 - before)
+                * (worth[set | 1 << player] - worth[set])
+        };
+        others.map(gain).sum::<f64>() / factorial(players)
+    };
+    (0..players).map(value).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn close(a: &[f64], b: &[f64]) -> bool {
+        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| (a - b).abs() < 1e-4)
+    }
+
+    /// The paired differences of Student's sleep data.
+    const SLEEP: [f64; 10] = [1.2, 2.4, 1.3, 1.3, 0.0, 1.0, 1.8, 0.8, 4.6, 1.4];
+
+    #[test]
+    fn the_sleep_data_give_their_known_interval_and_p_value() {
+        assert!(close(&interval(&SLEEP).unwrap(), &[0.7001, 2.4599]));
+        assert_eq!(permutation_p(&SLEEP), 4.0 / 1024.0);
+        assert_eq!(interval(&[1.0]), None);
+    }
+
+    #[test]
+    fn q_values_are_scaled_by_rank_and_never_fall_with_it() {
+        assert!(close(&false_discovery(&[0.04, 0.01, 0.03, 0.5]), &[0.05333, 0.04, 0.05333, 0.5]));
+    }
+
+    #[test]
+    fn under_the_null_about_one_test_in_twenty_is_significant() {
+        let mut stream = Stream::new(1, 1, "null");
+        for (pairs, tests) in [(10, 2000), (20, 200)] {
+            let mut sample = || (0..pairs).map(|_| stream.unit() - 0.5).collect::<Vec<_>>();
+            let hits = (0..tests).filter(|_| permutation_p(&sample()) < 0.05).count() as f64;
+            assert!((0.02..0.085).contains(&(hits / f64::from(tests))), "{pairs} pairs: {hits}");
+        }
+    }
+
+    #[test]
+    fn in_the_glove_game_the_only_right_glove_is_worth_two_thirds() {
+        let worth: Vec<f64> = (0..8).map(|set| f64::from(set & 4 != 0 && set & 3 != 0)).collect();
+        assert!(close(&shapley(&worth), &[1.0 / 6.0, 1.0 / 6.0, 2.0 / 3.0]));
+    }
+
+    #[test]
+    fn shapley_values_sum_to_the_whole_gap() {
+        let mut stream = Stream::new(1, 1, "games");
+        for players in 1..=8 {
+            let worth: Vec<f64> = (0..1 << players).map(|_| stream.unit()).collect();
+            let sum: f64 = shapley(&worth).iter().sum();
+            assert!((sum - (worth[worth.len() - 1] - worth[0])).abs() < 1e-12);
+        }
+    }
+}
