@@ -14,6 +14,7 @@ use organism_scenarios::{
 use crate::body::{self, FIRST_SENSE, TURN_CUE, YAW_RATE};
 use crate::calibration::{Calibration, Sides};
 use crate::controller::Controller;
+use crate::trace::Trace;
 use crate::with_number;
 
 /// The connectome that an experiment asks for.
@@ -170,6 +171,20 @@ impl Circuit {
         let make_brain =
             move || Box::new(Brain::new(wiring.clone(), shared.clone())) as Box<dyn Controller>;
         Ok(Self { connectome, calibration, blueprint, make_brain: Box::new(make_brain) })
+    }
+
+    /// For each read-out, left and right: its cells' summed, smoothed rate at each step of a trace.
+    pub fn rates_hz(&self, trace: &Trace) -> Vec<[Vec<f64>; 2]> {
+        let of = |(at, readout): (usize, &Readout)| {
+            [0, 1].map(|side| {
+                trace
+                    .activity
+                    .iter()
+                    .map(|step| step.levels[2 * at + side] * readout.full_hz[side])
+                    .collect()
+            })
+        };
+        self.blueprint.readouts.iter().enumerate().map(of).collect()
     }
 
     pub fn brain(&self) -> Box<dyn Controller> {

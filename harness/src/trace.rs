@@ -41,6 +41,17 @@ impl Trace {
         }
     }
 
+    /// One quantity at every step. `kind` is `state`, `observation`, `action` or `reward`.
+    pub fn column(&self, kind: &str, name: &str) -> Option<ArrayView1<'_, f64>> {
+        let (names, values) = match kind {
+            "state" => (&self.columns.state, &self.states),
+            "observation" => (&self.columns.observation, &self.observations),
+            "action" => (&self.columns.action, &self.actions),
+            _ => return Some(ArrayView1::from(&self.rewards)),
+        };
+        Some(values.column(names.iter().position(|own| own == name)?))
+    }
+
     pub(crate) fn before_step(
         &mut self,
         body: &dyn Body,

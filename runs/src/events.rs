@@ -77,7 +77,7 @@ impl Verification {
     pub fn describe(&self) -> String {
         match self.blocks {
             Some(blocks) if self.all_blocks => {
-                format!("all {} blocks, {}", blocks.last, self.scope)
+                format!("all blocks ({blocks}), {}", self.scope)
             }
             Some(blocks) => format!("only blocks {blocks}, {}", self.scope),
             None => self.scope.clone(),

@@ -121,6 +121,15 @@ pub struct CartPoleSettings {
 }
 
 impl Experiment {
+    /// The usual organs from the senses to the motors, and then the user's own.
+    pub fn organ_names(&self) -> Vec<&String> {
+        const USUAL: [&str; 6] =
+            ["vision", "projection", "associative", "reinforcement", "integrator", "motor"];
+        let mut names: Vec<_> = self.organs.keys().collect();
+        names.sort_by_key(|name| USUAL.iter().take_while(|usual| *usual != name).count());
+        names
+    }
+
     /// Every selector in the experiment.
     pub fn selectors_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let Self { connectome, plasticity, wiring, organs, lesions, activations, .. } = self;

@@ -13,9 +13,6 @@ use crate::replay::Replay;
 
 const MAX_CELLS: usize = 10_000_000;
 const MAX_SHAPLEY_ORGANS: usize = 10;
-/// The order in which the usual organs are shown: from the senses to the motors.
-const ORGAN_ORDER: [&str; 6] =
-    ["vision", "projection", "associative", "reinforcement", "integrator", "motor"];
 
 /// What a user asks for. Empty lists and `None` mean the defaults.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -70,9 +67,7 @@ impl Condition {
             Self::Lesion { organ, .. } => organ.clone(),
             Self::RandomLesion { like, .. } => format!("random like {like}"),
             Self::NoBrain => "no brain".into(),
-            Self::Rewired { keeping: Rewiring::SuperClasses } => {
-                "rewired within super-classes".into()
-            }
+            Self::Rewired { keeping: Rewiring::SuperClasses } => "rewired by super-class".into(),
             Self::Rewired { .. } => "rewired".into(),
             Self::Combination { organs } => organs.join(" + "),
         }
@@ -171,10 +166,7 @@ impl Design {
             resolve(rig, organ, None).map(|cut| cut.is_only_cells() && !cut.cells.is_empty())
         };
         if organs.is_empty() && !request.screen {
-            organs = experiment.organs.keys().cloned().collect();
-            organs.sort_by_key(|organ| {
-                ORGAN_ORDER.iter().take_while(|usual| *usual != organ).count()
-            });
+            organs = experiment.organ_names().into_iter().cloned().collect();
             organs.retain(|organ| plain || can_grade(organ).unwrap_or(true));
         }
         let mut conditions = vec![Condition::Intact];

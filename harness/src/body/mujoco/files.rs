@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use mujoco_rs::prelude::MjModel;
 use organism_network::files::{self, folder_of};
+use organism_scenarios::BodySettings;
 use roxmltree::{Attribute, Document, Node};
 
 use super::library;
@@ -23,12 +24,18 @@ pub struct ModelFiles(pub BTreeMap<String, Vec<u8>>);
 impl ModelFiles {
     pub const MAIN: &str = "model.xml";
 
-    pub fn quadruped() -> Self {
-        Self([(Self::MAIN.into(), include_bytes!("quadruped.xml").into())].into())
+    /// The files of the body that an experiment names. The cart-pole has none.
+    pub fn of(body: &BodySettings) -> Result<Option<Self>> {
+        let quadruped =
+            || Self([(Self::MAIN.into(), include_bytes!("quadruped.xml").into())].into());
+        match body.path() {
+            Some(path) => Self::import(path.as_ref()).map(Some),
+            None => Ok((!body.is_cartpole()).then(quadruped)),
+        }
     }
 
     /// Gathers a model's includes, meshes and textures, and rewrites its references to them.
-    pub fn import(path: &Path) -> Result<Self> {
+    fn import(path: &Path) -> Result<Self> {
         library::prepare()?;
         let name = path.display();
         std::fs::metadata(path).with_context(|| {

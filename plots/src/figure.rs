@@ -1,0 +1,170 @@
+//! A figure is a few panels. The page lays them out to fit; its SVG and PNG files put them in a grid.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use organism_network::files;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::usvg::{self, Font, FontData, FontKey, FontResolver};
+use serde::Serialize;
+
+use crate::palette::{self, INK};
+
+/// Pixels of a PNG for each of its SVG's.
+const PNG_SCALE: f32 = 2.0;
+const MAX_FILE_WIDTH: u32 = 1120;
+
+#[derive(Serialize)]
+pub struct Figure {
+    /// Of its files.
+    pub name: String,
+    pub title: String,
+    pub caption: String,
+    pub panels: Vec<Panel>,
+    /// Labels and their CSS colours.
+    legend: Vec<(String, String)>,
+    #[serde(skip)]
+    colours: Vec<RGBColor>,
+}
+
+#[derive(Serialize)]
+pub struct Panel {
+    pub svg: String,
+    pub width: u32,
+    pub height: u32,
+}
+
+pub type Canvas<'a> = DrawingArea<SVGBackend<'a>, plotters::coord::Shift>;
+
+impl Panel {
+    pub fn draw(width: u32, height: u32, draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<Self> {
+        let mut svg = String::new();
+        let canvas = SVGBackend::with_string(&mut svg, (width, height)).into_drawing_area();
+        draw(&canvas)?;
+        canvas.present()?;
+        drop(canvas);
+        Ok(Self { svg, width, height })
+    }
+}
+
+/// Text of this size in pixels, centred on its height.
+pub fn text(size: f64, colour: &RGBColor, anchor: HPos) -> TextStyle<'static> {
+    // The SVG backend divides sizes by this.
+    const SHRINKS: f64 = 1.24;
+    ("DejaVu Sans, Verdana, sans-serif", size * SHRINKS)
+        .into_font()
+        .color(colour)
+        .pos(Pos::new(anchor, VPos::Center))
+}
+
+/// About how wide a label is at this size, in pixels.
+pub fn text_width(label: &str, size: f64) -> i32 {
+    (label.chars().count() as f64 * size * 0.6) as i32
+}
+
+/// A label cut down to this many characters.
+pub fn shortened(label: &str, most: usize) -> String {
+    if label.chars().count() > most { format!("{label:.0$}…", most - 1) } else { label.into() }
+}
+
+impl Figure {
+    pub fn new(name: &str, title: &str, caption: &str, panels: Vec<Panel>) -> Self {
+        Self {
+            name: name.into(),
+            title: title.into(),
+            caption: caption.into(),
+            panels,
+            legend: Vec::new(),
+            colours: Vec::new(),
+        }
+    }
+
+    pub fn with_legend(
+        mut self,
+        entries: impl IntoIterator<Item = (impl AsRef<str>, RGBColor)>,
+    ) -> Self {
+        for (label, colour) in entries {
+            self.legend.push((shortened(label.as_ref(), 40), palette::css(colour)));
+            self.colours.push(colour);
+        }
+        self
+    }
+
+    /// Writes `NAME.svg` and `NAME.png`.
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let svg = self.whole()?;
+        let resolvers = usvg::Resolvers { font: &BuiltInFont, ..Default::default() };
+        let tree = usvg::Tree::from_str(&svg, &usvg::Options::default(), &resolvers)?;
+        let size = tree.size().to_int_size().scale_by(PNG_SCALE).context("the figure is empty")?;
+        let mut pixels =
+            Pixmap::new(size.width(), size.height()).context("the figure is too large")?;
+        resvg::render(&tree, Transform::from_scale(PNG_SCALE, PNG_SCALE), &mut pixels.as_mut());
+        files::write(&folder.join(format!("{}.svg", self.name)), svg)?;
+        files::write(&folder.join(format!("{}.png", self.name)), pixels.encode_png()?)
+    }
+
+    /// One SVG: the title and legend, and the panels in rows below.
+    fn whole(&self) -> Result<String> {
+        let most = |of: fn(&Panel) -> u32| self.panels.iter().map(of).max().unwrap_or(1);
+        let (cell_width, cell_height) = (most(|panel| panel.width), most(|panel| panel.height));
+        let columns = (MAX_FILE_WIDTH / cell_width).min(self.panels.len() as u32).max(1);
+        let width = (columns * cell_width).max(text_width(&self.title, 15.0) as u32 + 20);
+        let (mut places, mut next) = (Vec::new(), (10, 44));
+        for (label, _) in &self.legend {
+            let length = 34 + text_width(label, 11.0);
+            if next.0 + length > width as i32 {
+                next = (10, next.1 + 18);
+            }
+            places.push(next);
+            next.0 += length;
+        }
+        let top = if places.is_empty() { 36 } else { next.1 as u32 + 16 };
+        let height = top + cell_height * (self.panels.len() as u32).div_ceil(columns);
+        let frame = Panel::draw(width, height, |canvas| {
+            canvas.fill(&WHITE)?;
+            canvas.draw_text(&self.title, &text(15.0, &INK, HPos::Left), (10, 18))?;
+            for (((label, _), colour), (x, y)) in self.legend.iter().zip(&self.colours).zip(places)
+            {
+                canvas.draw(&Rectangle::new([(x, y - 5), (x + 10, y + 5)], colour.filled()))?;
+                canvas.draw_text(label, &text(11.0, &INK, HPos::Left), (x + 16, y))?;
+            }
+            Ok(())
+        })?;
+        let placed = self.panels.iter().zip(0..).map(|(panel, at): (_, u32)| {
+            format!(
+                "<g transform=\"translate({} {})\">{}</g>\n",
+                at % columns * cell_width,
+                top + at / columns * cell_height,
+                panel.svg
+            )
+        });
+        Ok(frame.with(&placed.collect::<String>()).svg)
+    }
+}
+
+impl Panel {
+    /// With more SVG elements on top.
+    pub fn with(mut self, elements: &str) -> Self {
+        self.svg.insert_str(self.svg.rfind("</svg>").unwrap_or(self.svg.len()), elements);
+        self
+    }
+}
+
+/// The same font for every PNG, whatever the machine has.
+struct BuiltInFont;
+
+impl FontResolver for BuiltInFont {
+    fn select_font(&self, _: &Font) -> Option<FontKey> {
+        Some(FontKey(0))
+    }
+
+    fn select_fallback(&self, _: char, _: &Font, _: &[FontKey]) -> Option<FontKey> {
+        None
+    }
+
+    fn load(&self, _: FontKey) -> Option<FontData> {
+        Some(FontData::new(dejavu::sans::regular(), 0))
+    }
+}

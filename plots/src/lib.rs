@@ -1,0 +1,15 @@
+//! Figures, animations, exported tables and the HTML report, all drawn from what a run recorded.
+
+mod animation;
+mod charts;
+mod export;
+mod figure;
+mod palette;
+mod report;
+mod scene;
+mod table;
+
+pub use animation::{Film, write_animation};
+pub use export::export_tables;
+pub use report::{Report, Written};
+pub use table::{Values, is_parquet, write_table};

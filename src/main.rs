@@ -1,0 +1,88 @@
+//! The `organism` command. Each subcommand has a file in `commands/`.
+
+mod commands;
+mod options;
+mod output;
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser};
+use organism_harness::body::{mujoco_version, on_mujoco_error};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+
+use crate::commands::Command;
+use crate::output::{Reply, Status};
+
+/// A fly-connectome brain walks a MuJoCo quadruped. Every run replays, resumes and audits bit for bit.
+#[derive(Parser)]
+#[command(
+    name = "organism",
+    after_help = "\
+Examples:
+  organism run --out results/first              two cycles on the built-in surrogate
+  organism run --connectome flywire --cycles 48 the real wiring, for a simulated hour
+  organism verify results/first                 replay it, and compare every bit
+  organism audit results/first                  measure what each organ contributes
+  organism report results/first                 write results/first/report.html
+
+Exit status: 0 done or identical; 1 a check found a difference or damage; 2 anything else wrong."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// How many threads to use [default: all cores]. It never changes a result
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Print one JSON object in place of text
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+fn command_line() -> clap::Command {
+    let version = format!(
+        "{} (MuJoCo {}, run format {})",
+        env!("CARGO_PKG_VERSION"),
+        mujoco_version(),
+        organism_runs::FORMAT
+    );
+    Arguments::command().version(version)
+}
+
+/// A flag that Ctrl-C or SIGTERM sets. A second signal ends the process at once, which is safe too.
+fn stop_flag() -> Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_shutdown(
+            signal,
+            Status::Failed as i32,
+            Arc::clone(&stop),
+        )?;
+        signal_hook::flag::register(signal, Arc::clone(&stop))?;
+    }
+    Ok(stop)
+}
+
+fn execute(Arguments { command, threads, .. }: Arguments) -> Result<Reply> {
+    const MAX_THREADS: usize = 1024;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.map_or(0, |n| n.get().min(MAX_THREADS)))
+        .build_global()?;
+    // With the signal caught, a file-size limit is an error like a full disk's.
+    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+    on_mujoco_error(|message| {
+        output::note(format!("error: MuJoCo cannot go on: {message}"));
+        std::process::exit(Status::Failed as i32)
+    });
+    command.execute()
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::from_arg_matches(&command_line().get_matches())
+        .unwrap_or_else(|error| error.exit());
+    let json = arguments.json;
+    output::finish(execute(arguments), json)
+}
