@@ -17,6 +17,10 @@ use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use crate::commands::Command;
 use crate::output::{Reply, Status};
 
+/// It asks for huge pages and reuses freed memory, which spares most page faults in reading tables.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A fly-connectome brain walks a MuJoCo quadruped. Every run replays, resumes and audits bit for bit.
 #[derive(Parser)]
 #[command(

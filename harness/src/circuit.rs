@@ -29,11 +29,11 @@ pub fn load_connectome(experiment: &Experiment, progress: Progress) -> Result<Lo
         synapse_mv: experiment.model.synapse_mv,
         surrogate_seed: settings.seed,
     };
-    let mut loaded = request.load(progress)?;
-    if let Some(null) = rewired(&loaded.connectome, settings.rewire, settings.seed) {
-        loaded.connectome = null;
-    }
-    Ok(loaded)
+    let loaded = request.load(progress)?;
+    Ok(match rewired(&loaded.connectome, settings.rewire, settings.seed) {
+        Some(null) => loaded.with(null),
+        None => loaded,
+    })
 }
 
 /// A null model of the connectome, unless `rewiring` is none.

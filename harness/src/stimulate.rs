@@ -77,9 +77,9 @@ impl Stimulation {
                 &noise,
                 self.ticks.div_ceil(per_step),
                 |step, kernel| {
-                    kernel.spikes().for_each(|(tick, cell)| {
-                        spikes.push((step * per_step + tick as u32, cell))
-                    });
+                    for (cells, tick) in kernel.by_tick().zip(step * per_step..) {
+                        spikes.extend(cells.iter().map(|&cell| (tick, cell)));
+                    }
                 },
             );
             spikes.truncate(spikes.partition_point(|spike| spike.0 < self.ticks));

@@ -11,7 +11,8 @@ use crate::number::Number;
 ///
 /// Every operation saturates. Products and table entries round to the nearest step, ties upwards;
 /// quantising rounds to the nearest step, ties away from zero. Decay cuts towards zero, so that
-/// nothing is left hanging one step above rest.
+/// nothing is left hanging one step above rest. `scaled` rounds down: it is used on both of a
+/// neuron's amplitudes, and the bias cancels in their difference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fixed(pub i32);
 
@@ -95,6 +96,18 @@ impl Number for Fixed {
     #[inline(always)]
     fn to_q16(self) -> i32 {
         self.0
+    }
+
+    #[inline(always)]
+    fn thirty_seconds(self) -> usize {
+        (self.0 >> (FRACTION - 5)).clamp(0, 1023) as usize
+    }
+
+    #[inline(always)]
+    fn scaled(self, factor: Self) -> Self {
+        let steps = (i64::from(self.0) * i64::from(factor.0)) >> FRACTION;
+        debug_assert!(i32::try_from(steps).is_ok());
+        Self(steps as i32)
     }
 
     #[inline(always)]

@@ -27,9 +27,10 @@ impl Graph {
         let mut ends = vec![0usize; neurons + 1];
         edges.iter().for_each(|edge| ends[edge.0 as usize + 1] += 1);
         (0..neurons).for_each(|neuron| ends[neuron + 1] += ends[neuron]);
-        let mut rows = vec![(0, 0.0); edges.len()];
+        // The target above the synapses' bits, so that a row sorts as plain integers.
+        let mut rows = vec![0u64; edges.len()];
         for &(pre, post, synapses) in edges {
-            rows[ends[pre as usize]] = (post, synapses);
+            rows[ends[pre as usize]] = u64::from(post) << 32 | u64::from(synapses.to_bits());
             ends[pre as usize] += 1;
         }
 
@@ -41,11 +42,13 @@ impl Graph {
         let mut start = 0;
         for &end in &ends[..neurons] {
             let row = &mut rows[start..end];
-            row.sort_unstable_by_key(|&(post, synapses)| (post, f32::to_bits(synapses)));
-            for pair in row.chunk_by(|a, b| a.0 == b.0) {
-                let synapses = pair.iter().map(|entry| f64::from(entry.1)).sum::<f64>() as f32;
+            row.sort_unstable();
+            for pair in row.chunk_by(|a, b| a >> 32 == b >> 32) {
+                let synapses =
+                    pair.iter().map(|&entry| f64::from(f32::from_bits(entry as u32))).sum::<f64>()
+                        as f32;
                 if keep(synapses) {
-                    graph.targets.push(pair[0].0);
+                    graph.targets.push((pair[0] >> 32) as u32);
                     graph.synapses.push(synapses);
                 }
             }

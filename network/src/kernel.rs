@@ -10,7 +10,7 @@ use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use self::cells::Cells;
+use self::cells::{Cells, marked, marks};
 use self::history::History;
 use crate::model::{TICKS_PER_STEP, Tick};
 use crate::number::Number;
@@ -29,7 +29,7 @@ enum Status {
 }
 
 /// Watched neurons that have lost their chance are dropped every this many ticks.
-const PRUNE_EVERY: usize = 8;
+const PRUNE_EVERY: usize = 20;
 
 /// The changing half of a brain.
 pub struct Kernel<N> {
@@ -70,7 +70,7 @@ impl<N: Number> Kernel<N> {
         silenced.iter().for_each(|&cell| self.silenced[cell as usize] = true);
         self.status.fill(Status::Free);
         for age in 1..=self.wiring.tables.refractory {
-            for &cell in self.history.fired(age) {
+            for &cell in self.history.crossed(age) {
                 self.status[cell as usize] = Status::Refractory;
             }
         }
@@ -95,6 +95,26 @@ impl<N: Number> Kernel<N> {
 
     /// Runs one control step.
     pub fn step(&mut self, stimulus: &Stimulus) {
+        #[cfg(all(feature = "std", target_arch = "x86_64"))]
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("popcnt")
+        {
+            // SAFETY: the processor has just been found to have the instructions.
+            return unsafe { self.step_with_avx2(stimulus) };
+        }
+        self.run_ticks(stimulus);
+    }
+
+    /// The same operations on wider vectors, and so the same bits: Rust never fuses or reorders.
+    #[cfg(all(feature = "std", target_arch = "x86_64"))]
+    #[target_feature(enable = "avx2,bmi1,popcnt")]
+    fn step_with_avx2(&mut self, stimulus: &Stimulus) {
+        self.run_ticks(stimulus);
+    }
+
+    #[inline(always)]
+    fn run_ticks(&mut self, stimulus: &Stimulus) {
         let wiring = Arc::clone(&self.wiring);
         let tables = &wiring.tables;
         self.history.forget();
@@ -113,6 +133,13 @@ impl<N: Number> Kernel<N> {
 
     /// Every `(tick, neuron)` that spiked in the last step.
     pub fn spikes(&self) -> impl Iterator<Item = (usize, u32)> + '_ {
+        self.by_tick()
+            .enumerate()
+            .flat_map(|(tick, cells)| cells.iter().map(move |&cell| (tick, cell)))
+    }
+
+    /// The same, as the neurons of each tick in turn.
+    pub fn by_tick(&self) -> impl Iterator<Item = &[u32]> {
         self.history.by_tick()
     }
 
@@ -124,7 +151,7 @@ impl<N: Number> Kernel<N> {
     /// Ends refractory periods. Input piled up meanwhile, and is dropped here.
     #[inline(always)]
     fn release(&mut self, refractory: usize) {
-        for &cell in self.history.fired(refractory) {
+        for &cell in self.history.crossed(refractory) {
             if self.status[cell as usize] == Status::Refractory {
                 self.status[cell as usize] = Status::Free;
                 self.cells.rest(cell);
@@ -146,7 +173,17 @@ impl<N: Number> Kernel<N> {
 
     #[inline(always)]
     fn deliver(&mut self, wiring: &Wiring<N>, tick: &Tick<N>) {
-        for &source in self.history.fired(wiring.tables.delay + 1) {
+        let (arriving, later) = self.history.fired_and_later(wiring.tables.delay + 1);
+        for (at, &source) in arriving.iter().enumerate() {
+            // Spikes are known a delay before they arrive, which is time to fetch their edges.
+            if let Some(&[soon, _, _, _, after]) = later.get(at + 4..at + 9) {
+                prefetch(wiring.rows.as_ptr().wrapping_add(after as usize));
+                let first = wiring
+                    .edges
+                    .as_ptr()
+                    .wrapping_add(wiring.rows[soon as usize].fixed.start as usize);
+                (0..4).for_each(|line| prefetch(first.wrapping_byte_add(64 * line)));
+            }
             if self.silenced[source as usize] {
                 continue;
             }
@@ -171,19 +208,22 @@ impl<N: Number> Kernel<N> {
     fn watch(&mut self, wiring: &Wiring<N>, tick: &Tick<N>, prune: bool) {
         let Self { cells, status, watched, .. } = self;
         if prune {
-            watched.retain(|&cell| {
-                let keep = wiring.tables.may_cross(cells.get(cell), tick);
-                status[cell as usize] = if keep { Status::Watched } else { Status::Free };
-                keep
-            });
+            // The watched become candidates like any other.
+            watched.iter().for_each(|&cell| status[cell as usize] = Status::Free);
+            cells.stirred.append(watched);
         }
-        cells.drain_stirred(|cell, amplitudes| {
-            let status = &mut status[cell as usize];
-            if (*status == Status::Free) & wiring.tables.may_cross(amplitudes, tick) {
-                *status = Status::Watched;
-                watched.push(cell);
+        for stirred in cells.stirred.chunks(u64::BITS as usize) {
+            let on_course = marks(stirred, |&cell| {
+                (status[cell as usize] == Status::Free)
+                    & wiring.tables.may_cross(cells.get(cell), tick)
+            });
+            for &cell in marked(stirred, on_course) {
+                if core::mem::replace(&mut status[cell as usize], Status::Watched) == Status::Free {
+                    watched.push(cell);
+                }
             }
-        });
+        }
+        cells.stirred.clear();
     }
 
     pub fn save(&self, state: &mut State) {
@@ -201,11 +241,22 @@ impl<N: Number> Kernel<N> {
             saved.into_iter().for_each(|(cell, amplitudes)| self.cells.set(cell, amplitudes));
         }
         let memory = self.history.memory();
-        let fits =
-            |ticks: &Vec<Vec<u32>>| ticks.len() == memory && ticks.iter().flatten().all(known);
+        let fits = |ticks: &Vec<[Vec<u32>; 2]>| {
+            ticks.len() == memory && ticks.iter().flatten().flatten().all(known)
+        };
         if let Some(ticks) = state.get("spikes", fits)? {
             self.history = History::of(&ticks);
         }
         Ok(())
+    }
+}
+
+#[inline(always)]
+fn prefetch<T>(_address: *const T) {
+    // SAFETY: a prefetch reads nothing and cannot fault, whatever the address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch(_address.cast(), _MM_HINT_T0);
     }
 }

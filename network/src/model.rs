@@ -56,6 +56,7 @@ impl Model {
 const TICK: i128 = 1_000_000 / TICKS_PER_MS as i128;
 /// The crossing table has 2^5 bins for each threshold's worth of input, and this many in all.
 const CROSSING_BINS: usize = 1024;
+const MARGIN_PERCENT: i128 = 98;
 
 /// The factors of one tick of an epoch.
 #[derive(Clone, Copy)]
@@ -66,7 +67,7 @@ pub struct Tick<N> {
     pub decay: [N; 2],
     /// Turns the fast amplitude into the present synaptic input.
     pub input: N,
-    /// No neuron whose fast amplitude is below this can reach threshold.
+    /// No neuron whose slow amplitude is below this can reach threshold.
     pub gate: N,
 }
 
@@ -98,7 +99,7 @@ impl<N: Number> Tables<N> {
             gain: grown(tick).map(N::of_wide),
             decay: grown(-tick).map(N::of_wide),
             input: N::of_wide(grown(-tick)[1] * (slow - fast) / fast),
-            gate: N::of_wide(exact::mul(grown(tick)[1], share) * 9 / 10),
+            gate: N::of_wide(exact::mul(grown(tick)[0], ONE + share) * MARGIN_PERCENT / 100),
         };
         let gap = millionths(model.threshold_mv) - millionths(model.rest_mv);
         Ok(Self {
@@ -116,15 +117,21 @@ impl<N: Number> Tables<N> {
     pub fn weight(&self, synapses: f32) -> N {
         const BITS: u32 = 24;
         let count = (f64::from(synapses) * f64::from(1 << BITS)) as i64;
-        N::of_wide(self.synapse.saturating_mul(count.into()) >> BITS)
+        bounded(N::of_wide(self.synapse.saturating_mul(count.into()) >> BITS))
     }
 
     /// Whether a neuron might reach threshold with no further input. It errs towards yes.
     #[inline(always)]
     pub fn may_cross(&self, [slow, fast]: [N; 2], tick: &Tick<N>) -> bool {
-        let bin = ((fast * tick.input).to_q16() >> 11).clamp(0, CROSSING_BINS as i32 - 1);
-        (fast > tick.gate) & (slow * tick.decay[0] > self.crossing[bin as usize])
+        let bin = (fast * tick.input).thirty_seconds() % CROSSING_BINS;
+        slow.scaled(tick.decay[0]) > self.crossing[bin]
     }
+}
+
+/// Holds a weight to what can be multiplied by any tick's gain within the range of fixed point.
+/// With the usual constants that is 39,000 synapses, sixteen times FlyWire's largest connection.
+pub fn bounded<N: Number>(weight: N) -> N {
+    weight.within(-N::of_count(512), N::of_count(512))
 }
 
 /// Traces backwards the one trajectory that just touches threshold, where input and potential are
@@ -136,6 +143,6 @@ fn crossing<N: Number>(share: i128, [slow_growth, fast_growth]: [i128; 2]) -> [N
         while exact::mul(input, fast_growth) <= ONE * bin as i128 / 32 {
             (slow, input) = (exact::mul(slow, slow_growth), exact::mul(input, fast_growth));
         }
-        N::of_wide(slow * 98 / 100)
+        N::of_wide(slow * MARGIN_PERCENT / 100)
     })
 }

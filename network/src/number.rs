@@ -37,6 +37,14 @@ pub trait Number:
     fn to_f64(self) -> f64;
     /// `self * 2^16`, cut towards zero and saturated; 0 for a NaN.
     fn to_q16(self) -> i32;
+    /// The whole thirty-seconds in `self`, held to 0..1024. It is cheap enough for the inner loop.
+    fn thirty_seconds(self) -> usize;
+
+    /// `self * factor` where that is known to be in range, so fixed point need not check.
+    #[inline(always)]
+    fn scaled(self, factor: Self) -> Self {
+        self * factor
+    }
 
     #[inline(always)]
     fn magnitude(self) -> Self {
@@ -89,6 +97,12 @@ macro_rules! float {
             #[inline(always)]
             fn to_q16(self) -> i32 {
                 (self * 65536.0) as i32
+            }
+
+            #[inline(always)]
+            fn thirty_seconds(self) -> usize {
+                // SAFETY: `within` leaves a number from 0 to 1023, even of a NaN.
+                unsafe { (self * 32.0).within(0.0, 1023.0).to_int_unchecked::<i32>() as usize }
             }
 
             #[inline(always)]

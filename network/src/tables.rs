@@ -8,6 +8,7 @@ mod edges;
 mod field;
 mod folder;
 mod ids;
+mod text;
 
 use std::path::Path;
 

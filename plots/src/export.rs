@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use organism_audits::Replay;
-use organism_harness::{Rig, Trace};
+use organism_harness::{Detail, Rig, Tape, TapeBlock, Trace};
 use organism_network::connectome::{Key, Neurons};
-use organism_network::{TICKS_PER_MS, TICKS_PER_STEP};
-use organism_scenarios::BlockRange;
+use organism_network::{TICKS_PER_MS, TICKS_PER_STEP, encode, files};
+use organism_scenarios::{Arithmetic, BlockRange};
 
 use crate::table::{Values, write_table};
 
@@ -42,6 +42,35 @@ pub fn export_tables(
         }
     })?;
     Ok([traces].into_iter().chain(rig.circuit().map(|_| spikes)).collect())
+}
+
+/// Writes the controller with the blocks' observations, for a processor that has no MuJoCo.
+pub fn export_tape(replay: &Replay, blocks: BlockRange, path: &Path) -> Result<()> {
+    let rig = replay.rig;
+    let circuit = rig
+        .circuit()
+        .context("a tape holds the connectome controller, and this run has another")?;
+    ensure!(rig.experiment.arithmetic != Arithmetic::F64, "a tape is of f32 or fixed arithmetic");
+    let state = replay
+        .state(blocks.first - 1)
+        .context("a tape starts at block 1, or just after a checkpoint")?;
+    let recorded = |block, _, trace: Trace| {
+        let steps = trace
+            .observations
+            .rows()
+            .into_iter()
+            .map(|row| row.to_vec())
+            .zip(trace.rewards.clone());
+        Ok(TapeBlock { conditions: rig.plan(block)?.conditions, steps: steps.collect() })
+    };
+    let tape = Tape {
+        fixed: rig.experiment.arithmetic == Arithmetic::Fixed,
+        graph: circuit.connectome.graph.clone(),
+        blueprint: (*circuit.blueprint).clone(),
+        state,
+        blocks: replay.map(&Vec::from_iter(blocks.blocks()), Detail::Numbers, recorded)?,
+    };
+    files::write(path, encode(&tape))
 }
 
 /// The places of the observations that the state does not already hold.

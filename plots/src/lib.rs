@@ -10,6 +10,6 @@ mod scene;
 mod table;
 
 pub use animation::{Film, write_animation};
-pub use export::export_tables;
+pub use export::{export_tables, export_tape};
 pub use report::{Report, Written};
 pub use table::{Values, is_parquet, write_table};

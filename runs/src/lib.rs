@@ -14,7 +14,7 @@ pub use damage::{Cause, Damage};
 pub use directory::{Lock, Run, quoted};
 pub use events::{Event, Events, Interruption, Logged, Omission, Reload, StopReason, Verification};
 pub use ledger::{Ledger, Part, Row};
-pub use manifest::{ControllerKind, FORMAT, Length, Machine, Manifest, Platform};
+pub use manifest::{ControllerKind, FORMAT, Length, Machine, Manifest, Platform, Stored};
 pub use scheduler::{Notice, Scheduler};
 pub use summary::{SituationSummary, Summary};
 pub use tape::Tape;

@@ -2,7 +2,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use organism_network::Fingerprint;
 use organism_network::connectome::{Connectome, Key, Loaded, Origin, inline_id_files};
 use organism_plots::{Values, write_table};
 use organism_scenarios::Experiment;
@@ -62,7 +61,7 @@ impl BrainAlone {
 }
 
 /// Which network this is.
-pub fn describe(Loaded { connectome, origin }: &Loaded) -> Reply {
+pub fn describe(Loaded { connectome, origin, .. }: &Loaded) -> Reply {
     let (neurons, connections) = (connectome.neurons.len(), connectome.graph.connections());
     let json = json!({ "connectome": origin, "surrogate": *origin == Origin::Surrogate, "neurons": neurons, "connections": connections });
     Reply::done(vec![format!("{origin}: {neurons} neurons, {connections} connections")], json)
@@ -84,7 +83,7 @@ pub fn execute(command: Command) -> Result<Reply> {
 
 fn info(loaded: &Loaded, selectors: &[String]) -> Result<Reply> {
     let Connectome { neurons, graph } = &loaded.connectome;
-    let hash = Fingerprint::of(loaded.connectome.pack());
+    let hash = loaded.fingerprint();
     let synapses: f64 = graph.synapses.iter().map(|count| f64::from(count.abs())).sum();
     let inhibitory = graph.synapses.iter().filter(|&&count| count < 0.0).count();
     let mut classes: BTreeMap<&str, usize> = BTreeMap::new();

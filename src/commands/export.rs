@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use organism_audits::Replay;
 use organism_network::files;
-use organism_plots::{Film, export_tables, write_animation};
+use organism_plots::{Film, export_tables, export_tape, write_animation};
 use organism_runs::Run;
 use organism_scenarios::BlockRange;
 
@@ -21,8 +21,9 @@ pub struct Arguments {
     /// The blocks; each is checked against the ledger as it is replayed
     #[arg(long, value_name = "A-B")]
     blocks: BlockRange,
-    /// Tables are traces.* and spikes.*; an animation is block-N.*. MP4 needs ffmpeg
-    #[arg(long, default_value = "csv", value_delimiter = ',', value_parser = ["csv", "csv.gz", "parquet", "gif", "mp4"])]
+    /// Tables are traces.* and spikes.*; an animation is block-N.* (MP4 needs ffmpeg); a tape is
+    /// the controller with its observations, for other processors
+    #[arg(long, default_value = "csv", value_delimiter = ',', value_parser = ["csv", "csv.gz", "parquet", "gif", "mp4", "tape"])]
     format: Vec<String>,
     /// The folder to write into [default: exports/A-B in the run]
     #[arg(long, value_name = "FOLDER")]
@@ -53,6 +54,10 @@ pub fn execute(arguments: Arguments) -> Result<Reply> {
                 progress(blocks.last - blocks.first + 1);
                 write_animation(&written[written.len() - 1], trace, film)
             })?,
+            "tape" => {
+                written.push(folder.join("controller.tape"));
+                export_tape(&replay, blocks, &written[written.len() - 1])?;
+            }
             _ => written.extend(export_tables(&replay, blocks, &folder, format, &progress)?),
         }
     }

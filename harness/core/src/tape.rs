@@ -1,10 +1,12 @@
 //! A controller with recorded observations, in one piece that any processor can play.
 
+use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
+use core::error::Error;
 
-use organism_network::{Fingerprint, Graph, Hasher, ModelError, Number, Wiring};
+use organism_network::{Fingerprint, Fixed, Graph, Hasher, Number, State, Wiring};
 use serde::{Deserialize, Serialize};
 
 use crate::blueprint::{Blueprint, Conditions};
@@ -12,9 +14,12 @@ use crate::brain::Brain;
 
 #[derive(Serialize, Deserialize)]
 pub struct Tape {
+    /// Otherwise the arithmetic is f32.
+    pub fixed: bool,
     pub graph: Graph,
     pub blueprint: Blueprint,
-    /// From a fresh organism on.
+    /// Before the first block.
+    pub state: State,
     pub blocks: Vec<TapeBlock>,
 }
 
@@ -27,8 +32,12 @@ pub struct TapeBlock {
 
 impl Tape {
     /// Each block's action and state fingerprints, as a ledger has them.
-    pub fn play<N: Number>(self) -> Result<Vec<[Fingerprint; 2]>, ModelError> {
-        let Self { graph, blueprint, blocks } = self;
+    pub fn play(self) -> Result<Vec<[Fingerprint; 2]>, Box<dyn Error>> {
+        if self.fixed { self.play_as::<Fixed>() } else { self.play_as::<f32>() }
+    }
+
+    fn play_as<N: Number>(self) -> Result<Vec<[Fingerprint; 2]>, Box<dyn Error>> {
+        let Self { graph, blueprint, state, blocks, .. } = self;
         let wiring = Wiring::<N>::new(
             &graph,
             &blueprint.model,
@@ -36,6 +45,7 @@ impl Tape {
         )?;
         let mut action = vec![0.0; blueprint.actions as usize];
         let mut brain = Brain::new(Arc::new(wiring), Arc::new(blueprint));
+        brain.load(&state)?;
         let play = |block: &TapeBlock| {
             let (mut actions, mut last_reward) = (Hasher::default(), 0.0);
             brain.begin(&block.conditions);

@@ -1,9 +1,10 @@
 //! Each neuron's root id and labels.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-/// A kind of label. Neurons are numbered in order of these, and then of root id.
+/// A kind of label.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Key {
     SuperClass,
@@ -41,6 +42,9 @@ impl Labels {
     pub const BLANK: u32 = 0;
 
     pub fn code(&mut self, label: &str) -> u32 {
+        if label.is_empty() {
+            return Self::BLANK;
+        }
         let next = self.0.len() as u32;
         self.0.get(label).copied().unwrap_or_else(|| *self.0.entry(label.into()).or_insert(next))
     }
@@ -75,9 +79,22 @@ pub struct Neurons {
 }
 
 impl Neurons {
-    /// `columns` come in the order of `Key::ALL`, each with a code for every neuron.
+    /// `columns` come in the order of `Key::ALL`, each with a code for every neuron. Gives the
+    /// neurons in their canonical order, which puts those that fire together near in memory.
     pub(crate) fn new(ids: Vec<u64>, columns: [(&Labels, Vec<u32>); Key::ALL.len()]) -> Self {
-        Self { ids, columns: columns.map(|(labels, codes)| Column::new(labels, &codes)) }
+        let unsorted =
+            Self { ids, columns: columns.map(|(labels, codes)| Column::new(labels, &codes)) };
+        let key = |cell: u32| {
+            (
+                [Key::SuperClass, Key::Side, Key::Class, Key::SubClass, Key::Type]
+                    .map(|key| unsorted.code(key, cell)),
+                unsorted.ids[cell as usize],
+                cell,
+            )
+        };
+        let mut keys: Vec<_> = (0..unsorted.len() as u32).map(key).collect();
+        keys.par_sort_unstable();
+        unsorted.subset(&keys.iter().map(|key| key.2).collect::<Vec<_>>())
     }
 
     pub(crate) fn unlabelled(ids: Vec<u64>) -> Self {
@@ -112,16 +129,8 @@ impl Neurons {
 
     /// For each neuron, whether its transmitter is GABA or glutamate.
     pub(crate) fn inhibitory(&self) -> Vec<bool> {
-        let label = |cell| self.label(Key::Transmitter, cell);
-        (0..self.len() as u32).map(|cell| matches!(label(cell), "GABA" | "GLUT")).collect()
-    }
-
-    /// Puts `cells` in the order in which a network numbers them. Neurons that fire together are
-    /// then near in memory.
-    pub(crate) fn sort(&self, cells: &mut [u32]) {
-        cells.sort_by_cached_key(|&cell| {
-            (Key::ALL.map(|key| self.code(key, cell)), self.ids[cell as usize])
-        });
+        let Column { names, codes } = &self.columns[Key::Transmitter as usize];
+        codes.iter().map(|&code| matches!(names[code as usize].as_str(), "GABA" | "GLUT")).collect()
     }
 
     pub(crate) fn subset(&self, cells: &[u32]) -> Self {

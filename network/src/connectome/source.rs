@@ -1,5 +1,6 @@
 //! Getting the connectome that a user asked for, through the cache of parsed networks.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -64,6 +65,20 @@ impl std::fmt::Display for Origin {
 pub struct Loaded {
     pub connectome: Connectome,
     pub origin: Origin,
+    /// If the cache has already computed it.
+    hash: Option<Fingerprint>,
+}
+
+impl Loaded {
+    /// The hash of the packed network.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.hash.unwrap_or_else(|| Fingerprint::of(self.connectome.pack()))
+    }
+
+    /// With another network of the same origin.
+    pub fn with(self, connectome: Connectome) -> Self {
+        Self { connectome, origin: self.origin, hash: None }
+    }
 }
 
 impl Request<'_> {
@@ -77,8 +92,9 @@ impl Request<'_> {
             "surrogate" => {
                 let (neurons, graph) = surrogate::generate(self.neurons, self.surrogate_seed)?;
                 return Ok(Loaded {
-                    connectome: self.finish(&neurons, graph)?,
+                    connectome: self.finish(neurons, graph)?,
                     origin: Origin::Surrogate,
+                    hash: None,
                 });
             }
             "flywire" => tables::fetch_flywire(progress)?,
@@ -89,18 +105,18 @@ impl Request<'_> {
         let hashes: Vec<_> = files.iter().map(|file| file.sha256).collect();
         let settings = (self.neurons, self.min_synapses, self.inhibitory, self.synapse_mv);
         let key = Fingerprint::of(encode(&(READER_VERSION, hashes, settings)));
-        let connectome = cached(key, || {
+        let (connectome, hash) = cached(key, || {
             let (neurons, edges) = tables::read_network(&set, self.synapse_mv)?;
             let keep =
                 |synapses: f32| synapses != 0.0 && f64::from(synapses.abs()) >= self.min_synapses;
             let graph = Graph::from_edges(neurons.len(), &edges, keep);
             drop(edges);
-            self.finish(&neurons, graph)
+            self.finish(neurons, graph)
         })?;
-        Ok(Loaded { connectome, origin: Origin::Tables { files } })
+        Ok(Loaded { connectome, origin: Origin::Tables { files }, hash })
     }
 
-    fn finish(&self, neurons: &Neurons, mut graph: Graph) -> Result<Connectome> {
+    fn finish(&self, neurons: Neurons, mut graph: Graph) -> Result<Connectome> {
         // A bare edge list has no classes for the rule to name, and states its own signs.
         if neurons.names(Key::Class) != [""] {
             let cure = "connectome.inhibitory (to drop the rule, --set 'connectome.inhibitory=[]')";
@@ -109,7 +125,7 @@ impl Request<'_> {
                 graph.synapses[row].iter_mut().for_each(|synapses| *synapses = -synapses.abs());
             }
         }
-        Ok(choose(neurons, &graph, self.neurons))
+        Ok(choose(neurons, graph, self.neurons))
     }
 }
 
@@ -121,9 +137,12 @@ fn describe(path: &Path) -> Result<Table> {
 
 /// An entry is a packed network behind its hash. The cache only saves time, so an entry that is
 /// damaged is made again, and one that cannot be written is done without.
-fn cached(key: Fingerprint, build: impl FnOnce() -> Result<Connectome>) -> Result<Connectome> {
+fn cached(
+    key: Fingerprint,
+    build: impl FnOnce() -> Result<Connectome>,
+) -> Result<(Connectome, Option<Fingerprint>)> {
     let Ok(folder) = files::cache_folder().map(|cache| cache.join("networks")) else {
-        return build();
+        return Ok((build()?, None));
     };
     let path = folder.join(format!("{key:.32}.bin"));
     let entry = std::fs::read(&path).unwrap_or_default();
@@ -131,11 +150,17 @@ fn cached(key: Fingerprint, build: impl FnOnce() -> Result<Connectome>) -> Resul
         && Fingerprint::of(packed).0 == *hash
         && let Ok(connectome) = Connectome::unpack(packed)
     {
-        return Ok(connectome);
+        return Ok((connectome, Some(Fingerprint(*hash))));
     }
     let connectome = build()?;
     let packed = connectome.pack();
-    let entry = [&Fingerprint::of(&packed).0[..], &packed].concat();
-    let _ = files::create_folder(&folder).and_then(|()| files::write(&path, entry));
-    Ok(connectome)
+    let hash = Fingerprint::of(&packed);
+    let store = || -> Result<()> {
+        // Not synced: after a power cut the hash would show it.
+        let mut file = tempfile::Builder::new().prefix(files::PARTIAL).tempfile_in(&folder)?;
+        [&hash.0[..], &packed].iter().try_for_each(|part| file.write_all(part))?;
+        Ok(file.persist(&path).map(drop)?)
+    };
+    let _ = files::create_folder(&folder).and_then(|()| store());
+    Ok((connectome, Some(hash)))
 }

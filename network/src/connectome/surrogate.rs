@@ -36,7 +36,12 @@ pub fn generate(count: Option<usize>, seed: u64) -> Result<(Neurons, Graph)> {
     let rows: Vec<Vec<&str>> = rows.map(|line| line.split_whitespace().collect()).collect();
     let (populations, bulk_scale) = lay_out(rows.iter().filter(|row| row.len() == 7), count)?;
     let neurons = label(&populations, count);
-    let inhibits = neurons.inhibitory();
+    // Ids count the neurons as the table lays them out, which is not how a network numbers them.
+    let mut places = vec![0; count];
+    neurons.ids().iter().zip(0..).for_each(|(&id, place)| places[id as usize - 1] = place);
+    let (inhibits, placed) = (neurons.inhibitory(), |cells: &Range<u32>| {
+        places[cells.start as usize..cells.end as usize].to_vec()
+    });
     let find =
         |name| populations.iter().find(|p| p.fields[0] == name).context("unknown population");
 
@@ -51,14 +56,13 @@ pub fn generate(count: Option<usize>, seed: u64) -> Result<(Neurons, Graph)> {
             (false, false) => 1.0,
         };
         for side in 0..2 {
-            let (sources, mut pool) =
-                (from.cells[side].clone(), Vec::from_iter(to.cells[side].clone()));
+            let (sources, mut pool) = (placed(&from.cells[side]), placed(&to.cells[side]));
             let connections = match at + 1 == projections.len() {
                 true => total.saturating_sub(edges.len()) / (2 - side),
                 false => (row[2].parse::<f64>()? * thinning * sources.len() as f64) as usize,
             };
             let mut stream = Stream::new(seed, side as u64, &row[..2].join(" "));
-            for (place, source) in sources.clone().enumerate() {
+            for (place, &source) in sources.iter().enumerate() {
                 let share =
                     connections * (place + 1) / sources.len() - connections * place / sources.len();
                 let sign = if inhibits[source as usize] { -1.0 } else { 1.0 };

@@ -16,8 +16,8 @@ pub struct Cells<N> {
     amplitudes: Vec<[N; 2]>,
     /// 1 for each group that may not be at rest, padded to whole words.
     touched: Vec<u8>,
-    /// Neurons whose input has passed the gate in this tick, some more than once.
-    stirred: Vec<u32>,
+    /// Neurons that have passed the gate in this tick, some more than once.
+    pub stirred: Vec<u32>,
 }
 
 impl<N: Number> Cells<N> {
@@ -49,7 +49,7 @@ impl<N: Number> Cells<N> {
     /// Puts a refractory neuron so far below the gate that events cost nothing more.
     #[inline(always)]
     pub fn park(&mut self, cell: u32) {
-        self.set(cell, [N::ZERO, -N::of_count(1 << 14)]);
+        self.set(cell, [-N::of_count(1 << 14), N::ZERO]);
     }
 
     /// The neurons that are not at rest, in order.
@@ -65,7 +65,7 @@ impl<N: Number> Cells<N> {
     pub fn first_above_threshold(&self, cells: &[u32], tick: &Tick<N>) -> Option<usize> {
         cells.iter().position(|&cell| {
             let [slow, fast] = self.get(cell);
-            slow * tick.decay[0] - fast * tick.decay[1] > N::ONE
+            slow.scaled(tick.decay[0]) - fast.scaled(tick.decay[1]) > N::ONE
         })
     }
 
@@ -75,35 +75,22 @@ impl<N: Number> Cells<N> {
     /// Every target must be below the number of neurons given to `new`.
     #[inline(always)]
     pub unsafe fn receive<const EXCITES: bool>(&mut self, edges: &[Edge<N>], tick: &Tick<N>) {
-        if EXCITES {
-            self.stirred.reserve(edges.len());
-        }
         let (gain, gate) = (tick.gain, tick.gate);
         let (amplitudes, touched) = (self.amplitudes.as_mut_ptr(), self.touched.as_mut_ptr());
-        let (stirred, mut count) = (self.stirred.as_mut_ptr(), self.stirred.len());
-        for &Edge { target, weight } in edges {
-            // SAFETY: targets are in range by this function's contract, and `count` grows by at
-            // most the `edges.len()` reserved. Bounds checks here cost a third of the kernel.
-            unsafe {
-                let cell = amplitudes.add(target as usize);
-                let sum = [(*cell)[0] + weight * gain[0], (*cell)[1] + weight * gain[1]];
-                *cell = sum;
-                *touched.add(target as usize / GROUP) = 1;
-                if EXCITES {
-                    // No branch: whether a target passes cannot be predicted.
-                    *stirred.add(count) = target;
-                    count += usize::from(sum[1] > gate);
+        for edges in edges.chunks(u64::BITS as usize) {
+            let passed = marks(edges, |&Edge { target, weight }| {
+                // SAFETY: targets are in range by this function's contract.
+                unsafe {
+                    let cell = amplitudes.add(target as usize);
+                    let sum =
+                        [(*cell)[0] + weight.scaled(gain[0]), (*cell)[1] + weight.scaled(gain[1])];
+                    *cell = sum;
+                    *touched.add(target as usize / GROUP) = 1;
+                    EXCITES && sum[0] > gate
                 }
-            }
+            });
+            self.stirred.extend(marked(edges, passed).map(|edge| edge.target));
         }
-        // SAFETY: every place below `count` has been written.
-        unsafe { self.stirred.set_len(count) };
-    }
-
-    #[inline(always)]
-    pub fn drain_stirred(&mut self, mut visit: impl FnMut(u32, [N; 2])) {
-        self.stirred.iter().for_each(|&cell| visit(cell, self.amplitudes[cell as usize]));
-        self.stirred.clear();
     }
 
     /// Moves every neuron on to the next epoch.
@@ -126,4 +113,23 @@ impl<N: Number> Cells<N> {
             }
         }
     }
+}
+
+/// A bit for each of at most 64 items, set where `test` holds, with the last item's lowest.
+///
+/// Which items pass cannot be predicted. A branch would be mispredicted, and a store to a place
+/// that depends on the outcome would hold up the next item's loads; a mask does neither.
+#[inline(always)]
+pub fn marks<T>(items: &[T], mut test: impl FnMut(&T) -> bool) -> u64 {
+    items.iter().fold(0, |mask, item| 2 * mask + u64::from(test(item)))
+}
+
+/// The items whose bits `marks` set.
+#[inline(always)]
+pub fn marked<T>(items: &[T], mut mask: u64) -> impl Iterator<Item = &T> {
+    (0..mask.count_ones()).map(move |_| {
+        let from_end = mask.trailing_zeros() as usize;
+        mask &= mask - 1;
+        &items[items.len() - 1 - from_end]
+    })
 }

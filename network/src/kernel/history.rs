@@ -7,19 +7,23 @@ pub struct History {
     /// How many ticks outlive their step.
     memory: usize,
     cells: Vec<u32>,
-    /// Tick `t` is `cells[bounds[t]..bounds[t + 1]]`; the remembered ticks come first.
+    /// Tick `t` has the neurons that crossed threshold from `bounds[2 * t]` on, and the driven ones
+    /// from `bounds[2 * t + 1]` on. The remembered ticks come first.
     bounds: Vec<usize>,
 }
 
 impl History {
     pub fn new(memory: usize) -> Self {
-        Self { memory, cells: Vec::new(), bounds: vec![0; memory + 1] }
+        Self { memory, cells: Vec::new(), bounds: vec![0; 2 * memory + 1] }
     }
 
     /// The inverse of `in_flight`.
-    pub fn of(ticks: &[Vec<u32>]) -> Self {
+    pub fn of(ticks: &[[Vec<u32>; 2]]) -> Self {
         let mut history = Self { memory: ticks.len(), ..Self::new(0) };
-        ticks.iter().for_each(|cells| history.end_tick(cells));
+        for [crossed, driven] in ticks {
+            history.cells.extend(crossed);
+            history.end_tick(driven);
+        }
         history
     }
 
@@ -27,11 +31,25 @@ impl History {
         self.memory
     }
 
-    /// The spikes of a finished tick; age 1 is the latest.
+    /// The three bounds of a finished tick; age 1 is the latest.
     #[inline(always)]
-    pub fn fired(&self, age: usize) -> &[u32] {
-        let tick = self.bounds.len() - 1 - age;
-        &self.cells[self.bounds[tick]..self.bounds[tick + 1]]
+    fn tick(&self, age: usize) -> [usize; 3] {
+        let first = self.bounds.len() - 1 - 2 * age;
+        [self.bounds[first], self.bounds[first + 1], self.bounds[first + 2]]
+    }
+
+    /// The neurons that crossed threshold in a finished tick.
+    #[inline(always)]
+    pub fn crossed(&self, age: usize) -> &[u32] {
+        let [start, driven, _] = self.tick(age);
+        &self.cells[start..driven]
+    }
+
+    /// All of a finished tick's spikes, and the same followed by every later spike.
+    #[inline(always)]
+    pub fn fired_and_later(&self, age: usize) -> (&[u32], &[u32]) {
+        let [start, _, end] = self.tick(age);
+        (&self.cells[start..end], &self.cells[start..])
     }
 
     #[inline(always)]
@@ -43,31 +61,37 @@ impl History {
     /// the order of rounding, and must not depend on when each neuron came to be watched.
     #[inline(always)]
     pub fn end_tick(&mut self, driven: &[u32]) {
-        let start = self.bounds[self.bounds.len() - 1];
+        let (start, crossed) = (self.bounds[self.bounds.len() - 1], self.cells.len());
         self.cells[start..].sort_unstable();
-        driven.iter().for_each(|&cell| self.cells.push(cell));
-        self.bounds.push(self.cells.len());
+        self.cells.extend_from_slice(driven);
+        self.bounds.extend([crossed, self.cells.len()]);
     }
 
     /// Drops all but the remembered ticks.
     pub fn forget(&mut self) {
-        self.bounds.drain(..self.bounds.len() - 1 - self.memory);
+        self.bounds.drain(..self.bounds.len() - 1 - 2 * self.memory);
         let dropped = self.bounds[0];
         self.cells.drain(..dropped);
         self.bounds.iter_mut().for_each(|bound| *bound -= dropped);
     }
 
     pub fn in_step(&self) -> &[u32] {
-        &self.cells[self.bounds[self.memory]..]
+        &self.cells[self.bounds[2 * self.memory]..]
     }
 
-    pub fn by_tick(&self) -> impl Iterator<Item = (usize, u32)> + '_ {
-        let ticks = self.bounds[self.memory..].windows(2).enumerate();
-        ticks.flat_map(|(tick, span)| self.cells[span[0]..span[1]].iter().map(move |&c| (tick, c)))
+    /// The spikes of each of this step's ticks.
+    pub fn by_tick(&self) -> impl Iterator<Item = &[u32]> {
+        self.bounds[2 * self.memory..]
+            .windows(3)
+            .step_by(2)
+            .map(|bounds| &self.cells[bounds[0]..bounds[2]])
     }
 
-    /// The ticks that can still have an effect, oldest first.
-    pub fn in_flight(&self) -> Vec<&[u32]> {
-        (1..=self.memory).rev().map(|age| self.fired(age)).collect()
+    /// The ticks that can still have an effect, oldest first: who crossed, and who was driven.
+    pub fn in_flight(&self) -> Vec<[&[u32]; 2]> {
+        let split = |[start, driven, end]: [usize; 3]| {
+            [&self.cells[start..driven], &self.cells[driven..end]]
+        };
+        (1..=self.memory).rev().map(|age| split(self.tick(age))).collect()
     }
 }

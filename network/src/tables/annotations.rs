@@ -4,11 +4,12 @@ use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::ids::Rounding;
 use super::{Column, Field, Header, MAX_NEURONS, TableSet, read_rows};
-use crate::connectome::{Key, Labels, Neurons};
+use crate::connectome::{Labels, Neurons};
 
 const ID: Column = Column::required(&["root_id", "pt_root_id"]);
 const TRANSMITTERS: [&str; 6] = ["DA", "SER", "GABA", "GLUT", "ACH", "OCT"];
@@ -50,9 +51,13 @@ impl<const K: usize> Table<K> {
         Ok(Self { rows, labels })
     }
 
-    fn column(&self, at: usize, ids: &[u64]) -> (&Labels, Vec<u32>) {
-        let code = |id| self.rows.get(id).map_or(Labels::BLANK, |codes| codes[at]);
-        (&self.labels[at], ids.iter().map(code).collect())
+    /// Each column's labels, and its codes for these neurons.
+    fn columns(&self, ids: &[u64]) -> [(&Labels, Vec<u32>); K] {
+        let rows: Vec<[u32; K]> = ids
+            .par_iter()
+            .map(|id| self.rows.get(id).copied().unwrap_or([Labels::BLANK; K]))
+            .collect();
+        std::array::from_fn(|at| (&self.labels[at], rows.iter().map(|row| row[at]).collect()))
     }
 }
 
@@ -66,20 +71,12 @@ pub fn read(set: &TableSet) -> Result<Option<Neurons>> {
         || (read_transmitters(neurons), set.types.as_deref().map(read_types).transpose()),
     );
     let (classes, transmitters, types) = (classes?, transmitters?, types?);
-    let mut ids: Vec<u64> =
+    let ids: Vec<u64> =
         classes.rows.keys().copied().filter(|id| transmitters.rows.contains_key(id)).collect();
-    ids.sort_unstable();
-    let of_type =
-        |at| types.as_ref().map_or_else(|| classes.column(4 + at, &ids), |t| t.column(at, &ids));
-    let columns = Key::ALL.map(|key| match key {
-        Key::SuperClass => classes.column(0, &ids),
-        Key::Class => classes.column(1, &ids),
-        Key::SubClass => classes.column(2, &ids),
-        Key::Side => classes.column(3, &ids),
-        Key::Type => of_type(0),
-        Key::OtherTypes => of_type(1),
-        Key::Transmitter => transmitters.column(0, &ids),
-    });
+    let ([super_class, class, sub_class, side, own_types @ ..], [transmitter]) =
+        (classes.columns(&ids), transmitters.columns(&ids));
+    let [cell_type, other_types] = types.as_ref().map_or(own_types, |types| types.columns(&ids));
+    let columns = [super_class, side, class, sub_class, cell_type, other_types, transmitter];
     Ok(Some(Neurons::new(ids, columns)))
 }
 

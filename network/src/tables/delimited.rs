@@ -1,58 +1,28 @@
-//! Text tables: gzipped or plain, with commas, semicolons or tabs.
+//! Text tables, with commas, semicolons or tabs.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::cell::Cell;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
+use anyhow::{Result, anyhow, bail, ensure};
+use simd_csv::{ZeroCopyByteRecord as Record, ZeroCopyReader, ZeroCopyReaderBuilder};
 
+use super::text::{open, unreadable};
 use super::{Column, Field, Header, Visit, check_rows, match_header};
 
-const MAX_LINE_BYTES: u64 = 1 << 20;
-/// The header must be in this much of the file.
-const OPENING_BYTES: u64 = 1 << 16;
+const MAX_LINE_BYTES: usize = 1 << 20;
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
-/// The text of a file: its opening, and the rest.
-fn open(path: &Path) -> Result<(Vec<u8>, impl Read)> {
-    let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
-    let bytes: Box<dyn Read> = match file.fill_buf()? {
-        [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(file)),
-        [b'P', b'K', 3, 4, ..] => bail!("it is a zip archive or a workbook; save it as CSV"),
-        _ => Box::new(file),
-    };
-    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    let mut opening = Vec::new();
-    text.by_ref().take(OPENING_BYTES).read_to_end(&mut opening).map_err(unreadable)?;
-    match opening.trim_ascii_start().first() {
-        None => bail!("it is empty"),
-        Some(b'<') => bail!("it is a web page, not a table; download the file itself again"),
-        Some(_) => Ok((opening, text)),
-    }
-}
-
-fn unreadable(error: io::Error) -> anyhow::Error {
-    match error.kind() {
-        ErrorKind::UnexpectedEof => anyhow!("the gzip data is cut short; download it again"),
-        ErrorKind::InvalidInput => anyhow!("the gzip data is damaged ({error}); download it again"),
-        _ => error.into(),
-    }
-}
-
-fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 16);
-    builder.from_reader(text)
+fn reader<R: Read>(text: R, separator: u8) -> ZeroCopyReader<R> {
+    let mut builder = ZeroCopyReaderBuilder::with_capacity(1 << 16);
+    builder.delimiter(separator).has_headers(false).flexible(true).from_reader(text)
 }
 
 struct Start<const N: usize> {
     header: Header<N>,
     separator: u8,
     columns: usize,
-    /// The header's line number, and where the line after it begins.
-    line: u64,
+    /// Where the line after the header begins.
     offset: usize,
 }
 
@@ -60,16 +30,16 @@ struct Start<const N: usize> {
 fn find_header<const N: usize>(opening: &[u8], wanted: &[Column; N]) -> Result<Start<N>> {
     let mut nearest = ((0, 0), anyhow!("there is no header"));
     let mut offset = 0;
-    let ending = if opening.contains(&b'\n') { b'\n' } else { b'\r' };
-    for (text, line) in opening.split_inclusive(|&byte| byte == ending).zip(1..=100) {
+    for (text, line) in opening.split_inclusive(|&byte| byte == b'\n').zip(1..=100) {
         offset += text.len();
         for separator in SEPARATORS {
-            let Some(Ok(record)) = reader(text, separator).byte_records().next() else { continue };
-            let name = |name| String::from_utf8_lossy(name).trim_matches([' ', '"']).to_owned();
-            let names: Vec<_> = record.iter().map(name).collect();
+            let mut reader = reader(text, separator);
+            let Ok(Some(record)) = reader.read_byte_record() else { continue };
+            let names: Vec<String> =
+                record.iter().map(|name| Field::of_text(name).text().into()).collect();
             let columns = names.len();
             match match_header(&names, wanted) {
-                Ok(header) => return Ok(Start { header, separator, columns, line, offset }),
+                Ok(header) => return Ok(Start { header, separator, columns, offset }),
                 Err(error) => {
                     let found = |column: &&Column| {
                         match_header(&names, &[Column::required(column.names)]).is_ok()
@@ -91,22 +61,21 @@ pub fn read<const N: usize>(
     mut visit: impl Visit<N>,
 ) -> Result<()> {
     let (opening, rest) = open(path)?;
-    let start = find_header(&opening, wanted)?;
-    let needed = wanted.iter().zip(start.header).filter(|(column, _)| column.required);
+    let Start { header, separator, columns, offset } = find_header(&opening, wanted)?;
+    let needed = wanted.iter().zip(header).filter(|(column, _)| column.required);
     let needed = needed.filter_map(|(_, found)| Some(found?.0 + 1)).max().unwrap_or(0);
-    let text = opening[start.offset..].chain(rest);
-    each_record(text, start.separator, start.line, |record| {
-        let filled = |field: &[u8]| !field.trim_ascii().is_empty();
-        if record.len() != start.columns {
-            ensure!(
-                record.len() >= needed && !record.iter().skip(start.columns).any(filled),
-                "it has {} fields and the header has {}",
-                record.len(),
-                start.columns
-            );
+    each_record(path, opening[offset..].chain(rest), offset, separator, |record| {
+        if record.len() != columns {
+            let fits = record.len() >= needed && record.iter().skip(columns).all(is_blank);
+            ensure!(fits, "it has {} fields and the header has {columns}", record.len());
         }
-        let field = |at| record.get(at).map_or(Field::Blank, Field::of_text);
-        visit(&start.header, &start.header.map(|found| found.map_or(Field::Blank, |f| field(f.0))))
+        let mut fields = [Field::Blank; N];
+        for (field, found) in fields.iter_mut().zip(&header) {
+            if let Some(text) = found.and_then(|found| record.get(found.0)) {
+                *field = Field::of_text(text);
+            }
+        }
+        visit(&header, &fields)
     })
 }
 
@@ -116,48 +85,80 @@ pub fn read_list(path: &Path, mut take: impl FnMut(Field) -> Result<()>) -> Resu
     if opening.iter().any(|byte| byte.is_ascii_alphabetic() && !b"eE".contains(byte)) {
         return Ok(false);
     }
-    each_record(Cursor::new(opening).chain(rest), b',', 0, |record| {
-        let words = record.iter().flat_map(|field| field.split(|byte| b" \t;[]".contains(byte)));
-        words.filter(|word| !word.is_empty()).try_for_each(|word| take(Field::of_text(word)))
+    each_record(path, opening.chain(rest), 0, b',', |record| {
+        let words = record.as_slice().split(|byte| b", \t;[]".contains(byte));
+        words.filter(|word| !is_blank(word)).try_for_each(|word| take(Field::of_text(word)))
     })?;
     Ok(true)
 }
 
-/// Visits each record that is not blank. `lines_before` is how many lines `text` leaves out.
+#[inline]
+fn is_blank(text: &[u8]) -> bool {
+    matches!(Field::of_text(text), Field::Blank)
+}
+
+/// Ends once this many bytes have been read with no record taken.
+struct Bounded<'a, R>(R, &'a Cell<usize>);
+
+impl<R: Read> Read for Bounded<'_, R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let room = into.len().min(self.1.get());
+        self.0.read(&mut into[..room]).inspect(|read| self.1.set(self.1.get() - read))
+    }
+}
+
+/// Visits each record that is not blank. `text` begins `offset` bytes into the file's.
 fn each_record(
+    path: &Path,
     text: impl Read,
+    offset: usize,
     separator: u8,
-    lines_before: u64,
-    mut visit: impl FnMut(&csv::ByteRecord) -> Result<()>,
+    mut visit: impl FnMut(&Record) -> Result<()>,
 ) -> Result<()> {
-    let mut reader = reader(text.take(0), separator);
-    let mut record = csv::ByteRecord::new();
-    for rows in 0.. {
-        reader.get_mut().set_limit(MAX_LINE_BYTES);
-        let more =
-            reader.read_byte_record(&mut record).map_err(|error| match error.into_kind() {
-                csv::ErrorKind::Io(error) => unreadable(error),
-                other => anyhow!("{other:?}"),
-            })?;
-        // The reader stands past the record's line ending, unless that is CRLF or missing.
-        let place = |reader: &csv::Reader<_>| {
-            let (first, last) =
-                (record.position().map_or(0, |at| at.line()), reader.position().line());
-            format!("line {}", lines_before + (last - 1).max(first))
+    let allowance = Cell::new(MAX_LINE_BYTES);
+    let mut reader = reader(Bounded(text, &allowance), separator);
+    for rows in 1.. {
+        let start = reader.position();
+        let record = match reader.read_byte_record().map_err(simd_csv::Error::into_kind) {
+            Ok(Some(record)) => record,
+            Ok(None) if allowance.get() > 0 => break,
+            Ok(None) => bail!("it has over 1 MiB of empty lines in a row"),
+            Err(simd_csv::ErrorKind::Io(error)) => return Err(unreadable(error)),
+            Err(other) => bail!("{other:?}"),
         };
-        if reader.get_ref().limit() == 0 {
-            let line = lines_before + record.position().map_or(0, |at| at.line());
-            bail!(
-                "line {line}: it is longer than 1 MiB, which is the limit; is a quote left open?"
+        check_rows(rows)?;
+        let mut take = || {
+            ensure!(
+                allowance.replace(MAX_LINE_BYTES) > 0,
+                "it is longer than 1 MiB, which is the limit; is a quote left open?"
             );
-        }
-        if !more {
-            break;
-        }
-        check_rows(rows + 1)?;
-        if !record.as_slice().trim_ascii().is_empty() {
-            visit(&record).with_context(|| place(&reader))?;
-        }
+            // A stray quote would otherwise swallow every row up to the next one.
+            let stray = |field: &[u8]| {
+                field.contains(&b'\n') && !(field.starts_with(b"\"") && field.ends_with(b"\""))
+            };
+            ensure!(
+                !(memchr::memchr(b'\n', record.as_slice()).is_some() && record.iter().any(stray)),
+                "a quote is left open"
+            );
+            if record.iter().all(is_blank) { Ok(()) } else { visit(&record) }
+        };
+        take().map_err(|error| {
+            error.context(format!("line {}", line_at(path, offset as u64 + start).unwrap_or(0)))
+        })?;
     }
     Ok(())
+}
+
+/// The number of the first line that is not empty, from this many bytes into a file's text.
+fn line_at(path: &Path, offset: u64) -> Result<u64> {
+    let (opening, rest) = open(path)?;
+    let (mut text, mut line) = (BufReader::new(opening.chain(rest)), 1);
+    let mut before = text.by_ref().take(offset);
+    while let chunk @ [_, ..] = before.fill_buf()? {
+        let (length, ends) = (chunk.len(), chunk.iter().filter(|&&byte| byte == b'\n').count());
+        before.consume(length);
+        line += ends as u64;
+    }
+    let empty = text.bytes().map_while(Result::ok).take_while(|byte| b"\r\n".contains(byte));
+    Ok(line + empty.filter(|&byte| byte == b'\n').count() as u64)
 }

@@ -1,6 +1,7 @@
 //! Edge lists, joined to their annotations.
 
 use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::ids::Rounding;
@@ -15,78 +16,135 @@ const COLUMNS: [Column; 4] = [
 ];
 /// The largest connection in FlyWire has 2,405.
 const MAX_SYNAPSES: f64 = 1e6;
+/// Ids are looked up this many rows at a time, so that the cache misses overlap.
+const BATCH: usize = 1024;
 
-/// `(pre, post, signed synapses)`, a row each, with neurons as places in their list.
-pub type Edges = Vec<(u32, u32, f32)>;
+/// `(pre, post, synapses)`, a row each, with neurons as places in a list.
+type Edges = Vec<(u32, u32, f32)>;
 
 /// Reads a set of tables. `synapse_mv` turns a `weight_mv` column into synapses.
 pub fn read_network(set: &TableSet, synapse_mv: f64) -> Result<(Neurons, Edges)> {
-    let annotated = annotations::read(set)?;
-    let inhibits = annotated.as_ref().map(Neurons::inhibitory);
-    let mut places = Places::of(annotated.as_ref().map_or(&[], Neurons::ids));
-    let (mut edges, mut rounding) = (Edges::new(), [Rounding::default(), Rounding::default()]);
-    let mut previous = None;
+    let (list, annotated) =
+        rayon::join(|| EdgeList::read(set, synapse_mv), || annotations::read(set));
+    let (annotated, EdgeList { ids, mut edges, signed, .. }) = (annotated?, list?);
+    let neurons = annotated.unwrap_or_else(|| Neurons::unlabelled(ids.clone()));
+    let known: FxHashMap<u64, u32> = neurons.ids().iter().copied().zip(0..).collect();
+    let places: Vec<u32> =
+        ids.iter().map(|id| known.get(id).copied().unwrap_or(u32::MAX)).collect();
 
-    read_rows(&set.edges, &COLUMNS, |header, &[pre, post, amount, excitatory]| {
-        let pre_id = rounding[0].note(pre.id()?);
-        let pre = match previous {
-            Some((id, place)) if id == pre_id => place,
-            _ => previous.insert((pre_id, places.find(pre_id)?)).1,
-        };
-        let post = places.find(rounding[1].note(post.id()?))?;
-        let synapses = match header[2].map_or("", |found| found.1) {
-            "weight" => amount.number("weight")?,
-            "weight_mv" => amount.number("weight_mv")? / synapse_mv,
-            column => {
-                let sign = match (header[3], &inhibits) {
-                    (Some(_), _) => stated_sign(excitatory)?,
-                    (None, Some(inhibits)) if inhibits.get(pre as usize) == Some(&true) => -1.0,
-                    (None, Some(_)) => 1.0,
-                    (None, None) => bail!(
-                        "nothing says which connections inhibit: put neurons.csv.gz and \
-                         classification.csv.gz beside the file, or give a signed column `weight`"
-                    ),
-                };
-                sign * count(amount, column)?
-            }
-        };
-        ensure!(
-            synapses.abs() <= MAX_SYNAPSES,
-            "{synapses} synapses is over the limit of {MAX_SYNAPSES}"
-        );
-        edges.try_reserve(1).context("there is not enough memory for this many rows")?;
-        edges.push((pre, post, synapses as f32));
-        Ok(())
-    })?;
-
-    let path = set.edges.display();
-    rounding.iter().try_for_each(|column| column.check(&set.edges))?;
-    ensure!(!edges.is_empty(), "{path}: it has no rows");
-    let Some(neurons) = annotated else { return Ok((Neurons::unlabelled(places.added), edges)) };
-    if let Some(example) = places.added.first() {
-        let known = neurons.len() as u32;
-        let rows = edges.iter().filter(|edge| edge.0.max(edge.1) >= known).count();
-        let cause = match places.added.iter().all(|&id| looks_rounded(id)) {
+    let missing: Vec<u64> = ids
+        .iter()
+        .zip(&places)
+        .filter(|(_, place)| **place == u32::MAX)
+        .map(|(id, _)| *id)
+        .collect();
+    if let Some(example) = missing.first() {
+        let rows = edges
+            .iter()
+            .filter(|edge| places[edge.0 as usize].max(places[edge.1 as usize]) == u32::MAX);
+        let cause = match missing.iter().all(|&id| looks_rounded(id)) {
             true => {
                 "they all end in zeros, so a spreadsheet has ruined them; go back to the original"
             }
             false => "are the tables from different releases?",
         };
         bail!(
-            "{path}: {rows} of {} rows name neurons that are missing from the neurons or \
-             classification table beside it ({} ids, such as {example}); {cause}",
+            "{}: {} of {} rows name neurons that are missing from the neurons or classification \
+             table beside it ({} ids, such as {example}); {cause}",
+            set.edges.display(),
+            rows.count(),
             edges.len(),
-            places.added.len()
+            missing.len()
         );
     }
+    let inhibits = neurons.inhibitory();
+    edges.par_iter_mut().for_each(|(pre, post, synapses)| {
+        (*pre, *post) = (places[*pre as usize], places[*post as usize]);
+        *synapses *= if !signed && inhibits[*pre as usize] { -1.0 } else { 1.0 };
+    });
     Ok((neurons, edges))
 }
 
-#[inline]
-fn count(field: Field, column: &str) -> Result<f64> {
-    if let Some(whole) = field.whole() {
-        return Ok(whole as f64);
+/// An edge list alone, with its neurons numbered as they are met.
+#[derive(Default)]
+struct EdgeList {
+    ids: Vec<u64>,
+    places: FxHashMap<u64, u32>,
+    edges: Edges,
+    /// Whether the list gave its own signs.
+    signed: bool,
+}
+
+impl EdgeList {
+    fn read(set: &TableSet, synapse_mv: f64) -> Result<Self> {
+        let (mut list, mut batch) = (Self::default(), Vec::new());
+        let mut rounding = [Rounding::default(), Rounding::default()];
+        read_rows(&set.edges, &COLUMNS, |header, &[pre, post, amount, excitatory]| {
+            let (synapses, signed) = match header[2].map_or("", |found| found.1) {
+                "weight" => (amount.number("weight")?, true),
+                "weight_mv" => (amount.number("weight_mv")? / synapse_mv, true),
+                column if header[3].is_some() => {
+                    (stated_sign(excitatory)? * count(amount, column)?, true)
+                }
+                column => (count(amount, column)?, false),
+            };
+            ensure!(
+                signed || set.neurons.is_some(),
+                "nothing says which connections inhibit: put neurons.csv.gz and classification.csv.gz \
+                 beside the file, or give a signed column `weight`"
+            );
+            ensure!(
+                synapses.abs() <= MAX_SYNAPSES,
+                "{synapses} synapses is over the limit of {MAX_SYNAPSES}"
+            );
+            list.signed = signed;
+            batch.push((
+                rounding[0].note(pre.id()?),
+                rounding[1].note(post.id()?),
+                synapses as f32,
+            ));
+            if batch.len() == BATCH { list.take(&mut batch) } else { Ok(()) }
+        })?;
+        list.take(&mut batch)?;
+        rounding.iter().try_for_each(|column| column.check(&set.edges))?;
+        ensure!(!list.edges.is_empty(), "{}: it has no rows", set.edges.display());
+        Ok(list)
     }
+
+    #[inline(always)]
+    fn place(&mut self, id: u64) -> u32 {
+        *self.places.entry(id).or_insert_with(|| {
+            self.ids.push(id);
+            self.ids.len() as u32 - 1
+        })
+    }
+
+    fn take(&mut self, batch: &mut Vec<(u64, u64, f32)>) -> Result<()> {
+        self.edges
+            .try_reserve(batch.len())
+            .context("there is not enough memory for this many rows")?;
+        let mut previous = None;
+        for (pre, post, synapses) in batch.drain(..) {
+            // A neuron's rows usually come together.
+            let same = previous.filter(|&(id, _)| id == pre);
+            let (_, pre) = *previous.insert(same.unwrap_or_else(|| (pre, self.place(pre))));
+            let post = self.place(post);
+            self.edges.push((pre, post, synapses));
+        }
+        ensure!(
+            self.ids.len() <= MAX_NEURONS,
+            "there are more than {MAX_NEURONS} neurons, the limit"
+        );
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn count(field: Field, column: &str) -> Result<f64> {
+    field.whole().map_or_else(|| unusual_count(field, column), |whole| Ok(whole as f64))
+}
+
+fn unusual_count(field: Field, column: &str) -> Result<f64> {
     let (count, text) = (field.number(column)?, field.text());
     let grouped = text.split_once('.').is_some_and(|(_, after)| after.len() == 3);
     ensure!(
@@ -104,28 +162,4 @@ fn stated_sign(field: Field) -> Result<f64> {
     };
     ensure!(sign.abs() == 1.0, "Excitatory is {sign}, and must be 1 or -1");
     Ok(sign)
-}
-
-/// Gives each id a place: the annotated ones theirs, and any others the next free one.
-struct Places {
-    by_id: FxHashMap<u64, u32>,
-    added: Vec<u64>,
-}
-
-impl Places {
-    fn of(ids: &[u64]) -> Self {
-        Self { by_id: ids.iter().copied().zip(0..).collect(), added: Vec::new() }
-    }
-
-    #[inline]
-    fn find(&mut self, id: u64) -> Result<u32> {
-        if let Some(&place) = self.by_id.get(&id) {
-            return Ok(place);
-        }
-        let place = self.by_id.len();
-        ensure!(place < MAX_NEURONS, "there are more than {MAX_NEURONS} neurons, the limit");
-        self.by_id.insert(id, place as u32);
-        self.added.push(id);
-        Ok(place as u32)
-    }
 }

@@ -14,12 +14,13 @@ pub enum Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn of_text(text: &'a [u8]) -> Self {
-        match text.trim_ascii() {
-            [] => Self::Blank,
-            text => Self::Text(text),
-        }
+        let text = match text.trim_ascii() {
+            [b'"', quoted @ .., b'"'] => quoted.trim_ascii(),
+            text => text,
+        };
+        if text.is_empty() { Self::Blank } else { Self::Text(text) }
     }
 
     /// As written. Spreadsheets, R and pandas each have a way to write a blank; all give "".
@@ -28,21 +29,21 @@ impl<'a> Field<'a> {
             Self::Blank | Self::Text(b"NA" | b"N/A" | b"#N/A" | b"NaN" | b"nan" | b"NULL") => {
                 "".into()
             }
-            Self::Text(text) => String::from_utf8_lossy(text),
+            // The first is much the faster, and nearly always enough.
+            Self::Text(text) => {
+                str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::from)
+            }
             Self::Whole(whole) => whole.to_string().into(),
             Self::Real(real) => real.to_string().into(),
         }
     }
 
     /// The value, if it is nothing but digits.
-    #[inline]
+    #[inline(always)]
     pub fn whole(self) -> Option<u64> {
         match self {
             Self::Whole(whole) => Some(whole),
-            Self::Text(text) if text.len() <= 19 => text.iter().try_fold(0, |sum, byte| {
-                byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'))
-            }),
-            Self::Text(text) => str::from_utf8(text).ok()?.parse().ok(),
+            Self::Text(text) => digits(text),
             Self::Blank | Self::Real(_) => None,
         }
     }
@@ -66,6 +67,46 @@ impl<'a> Field<'a> {
         match text.replacen(',', ".", 1).parse::<f64>() {
             Ok(number) if number.is_finite() => Ok(number),
             _ => bail!("{column} is `{text:.40}`, which is not a number"),
+        }
+    }
+}
+
+/// Up to 19 digits, eight at a time. Root ids are nearly all of an edge list's bytes, and
+/// `str::parse` would be a fifth of the time that reading one takes.
+#[inline(always)]
+fn digits(text: &[u8]) -> Option<u64> {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let (words, rest) = (text.len() <= 19).then_some(text)?.as_chunks();
+    let mut value = 0;
+    for &word in words {
+        let ones = u64::from_le_bytes(word) ^ (EACH * u64::from(b'0'));
+        if (ones | ones.wrapping_add(EACH * 6)) & (EACH * 0xf0) != 0 {
+            return None;
+        }
+        let tens = (10 * ones + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let thousands = (100 * tens + (tens >> 16)) & 0x0000_ffff_0000_ffff;
+        value = 100_000_000 * value + 10_000 * (thousands & 0xffff) + (thousands >> 32);
+    }
+    rest.iter().try_fold(value, |sum, byte| {
+        byte.is_ascii_digit().then(|| 10 * sum + u64::from(byte - b'0'))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn digits_are_read_as_the_standard_library_reads_them(text in "[0-9]{1,21}", at: prop::sample::Index, stray: Option<u8>) {
+            let mut bytes = text.into_bytes();
+            let at = at.index(bytes.len());
+            bytes[at] = stray.filter(|&byte| byte != b'+').unwrap_or(bytes[at]);
+            let expected = str::from_utf8(&bytes).ok().filter(|text| text.len() <= 19).and_then(|text| text.parse().ok());
+            prop_assert_eq!(super::digits(&bytes), expected);
         }
     }
 }

@@ -13,7 +13,7 @@ const CURE: &str = "a spreadsheet or a floating-point column has lost its last d
                     the original file, and keep ids as text or 64-bit integers";
 
 impl Field<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn id(self) -> Result<u64> {
         // The bound is that of the 64-bit integers in which pandas and Parquet files hold ids.
         self.whole().filter(|&id| id <= i64::MAX as u64).ok_or_else(|| self.not_an_id())
