@@ -21,6 +21,23 @@ use crate::output::{Reply, Status};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// MuJoCo's library uses AVX as it is loaded, which is before `main`; `.preinit_array` is earlier.
+// SAFETY: the function ignores the loader's arguments, and needs nothing to be initialised.
+#[cfg(target_arch = "x86_64")]
+#[unsafe(link_section = ".preinit_array")]
+#[used]
+static REQUIRE_AVX: extern "C" fn() = {
+    extern "C" fn check() {
+        if !is_x86_feature_detected!("avx") {
+            output::note(
+                "error: MuJoCo's library needs a processor with AVX, and this one has none",
+            );
+            signal_hook::low_level::exit(Status::Failed as i32);
+        }
+    }
+    check
+};
+
 /// A fly-connectome brain walks a MuJoCo quadruped. Every run replays, resumes and audits bit for bit.
 #[derive(Parser)]
 #[command(

@@ -6,19 +6,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::exact;
 use crate::number::Number;
+use crate::potential::FinePotential;
 
 /// A value in -32768..32768, in steps of 1/65536.
 ///
 /// Every operation saturates. Products and table entries round to the nearest step, ties upwards;
 /// quantising rounds to the nearest step, ties away from zero. Decay cuts towards zero, so that
-/// nothing is left hanging one step above rest. `scaled` rounds down: it is used on both of a
-/// neuron's amplitudes, and the bias cancels in their difference.
+/// nothing is left hanging one step above rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fixed(pub i32);
 
-const FRACTION: u32 = 16;
+const FRACTION: u32 = Fixed::FRACTION;
 
 impl Fixed {
+    pub(crate) const FRACTION: u32 = 16;
+
     #[inline(always)]
     fn saturated(steps: i64) -> Self {
         // Not `clamp`: overflow is rare, and a branch that is never taken is cheaper.
@@ -68,6 +70,8 @@ impl Neg for Fixed {
 }
 
 impl Number for Fixed {
+    type Potential = FinePotential;
+
     const ZERO: Self = Self(0);
     const ONE: Self = Self(1 << FRACTION);
     const TINY: Self = Self(1);
@@ -99,22 +103,8 @@ impl Number for Fixed {
     }
 
     #[inline(always)]
-    fn thirty_seconds(self) -> usize {
-        (self.0 >> (FRACTION - 5)).clamp(0, 1023) as usize
-    }
-
-    #[inline(always)]
-    fn scaled(self, factor: Self) -> Self {
-        let steps = (i64::from(self.0) * i64::from(factor.0)) >> FRACTION;
-        debug_assert!(i32::try_from(steps).is_ok());
-        Self(steps as i32)
-    }
-
-    #[inline(always)]
     fn decayed(self, factor: Self) -> Self {
-        // In halves of 16 bits, which vectorises; a factor of at most 1 cannot overflow.
-        let (size, factor) = (self.0.unsigned_abs(), factor.0.clamp(0, 1 << FRACTION) as u32);
-        let size = (size >> FRACTION) * factor + (((size & 0xffff) * factor) >> FRACTION);
-        Self(if self.0 < 0 { size.wrapping_neg() } else { size } as i32)
+        let factor = i64::from(factor.0.clamp(0, Self::ONE.0));
+        Self((i64::from(self.0) * factor / (1 << FRACTION)) as i32)
     }
 }

@@ -32,7 +32,7 @@ enum Status {
 const PRUNE_EVERY: usize = 20;
 
 /// The changing half of a brain.
-pub struct Kernel<N> {
+pub struct Kernel<N: Number> {
     wiring: Arc<Wiring<N>>,
     cells: Cells<N>,
     history: History,

@@ -13,6 +13,7 @@ mod model;
 mod number;
 mod plasticity;
 mod poisson;
+mod potential;
 mod random;
 mod reinforcement;
 mod state;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::exact::{self, ONE, exp, millionths};
 use crate::number::Number;
+use crate::potential::Potential;
 
 pub const TICKS_PER_MS: usize = 10;
 pub const TICKS_PER_STEP: usize = 200;
@@ -48,101 +49,103 @@ impl Model {
         )?;
         require(whole_ticks(self.refractory_ms), "refractory_ms must be 0 to 20, in steps of 0.1")?;
         require(whole_ticks(self.delay_ms), "delay_ms must be 0 to 20, in steps of 0.1")?;
-        require((0.0..=100.0).contains(&self.synapse_mv), "synapse_mv must be 0 to 100")
+        require(
+            (0.0..=10.0 * gap).contains(&self.synapse_mv),
+            "synapse_mv must be 0 to 10 times the way from rest to threshold",
+        )
     }
 }
 
 /// One tick, in millionths of a millisecond.
 const TICK: i128 = 1_000_000 / TICKS_PER_MS as i128;
-/// The crossing table has 2^5 bins for each threshold's worth of input, and this many in all.
+/// The crossing table has this many bins, of 1/128 each.
 const CROSSING_BINS: usize = 1024;
 const MARGIN_PERCENT: i128 = 98;
 
+pub type Factor<N> = <<N as Number>::Potential as Potential<N>>::Factor;
+/// `[slow, fast]`.
+pub type Amplitudes<N> = [<N as Number>::Potential; 2];
+
 /// The factors of one tick of an epoch.
-#[derive(Clone, Copy)]
-pub struct Tick<N> {
-    /// Turns an event's weight into amplitudes.
-    pub gain: [N; 2],
+pub struct Tick<N: Number> {
+    /// Turns an event's synapses into amplitudes.
+    pub gain: [Factor<N>; 2],
     /// Turns amplitudes into their present values.
-    pub decay: [N; 2],
-    /// Turns the fast amplitude into the present synaptic input.
-    pub input: N,
+    pub decay: [Factor<N>; 2],
     /// No neuron whose slow amplitude is below this can reach threshold.
-    pub gate: N,
+    pub gate: N::Potential,
 }
 
 /// A model, ready to run.
-pub struct Tables<N> {
-    /// One epoch: short enough that the fast amplitude grows at most e^4-fold.
+pub struct Tables<N: Number> {
+    /// One epoch: short enough that the fast amplitude keeps its precision and range.
     pub ticks: Vec<Tick<N>>,
     /// Moves amplitudes on to the next epoch.
-    pub rescale: [N; 2],
+    pub rescale: [Factor<N>; 2],
     pub delay: usize,
     pub refractory: usize,
-    /// By present input: the slow value at or below which threshold is out of reach.
-    crossing: [N; CROSSING_BINS],
-    /// The weight of one synapse, as a wide value.
-    synapse: i128,
+    /// By present fast value: the slow value at or below which threshold is out of reach.
+    crossing: [N::Potential; CROSSING_BINS],
+    most_synapses: N,
 }
 
 impl<N: Number> Tables<N> {
     pub fn new(model: &Model) -> Result<Self, ModelError> {
         model.check()?;
         let (slow, fast) = (millionths(model.membrane_ms), millionths(model.synapse_ms));
-        // An input of 1 adds this much to both amplitudes.
+        // An input of 1 adds `share` to both amplitudes, and one synapse adds `synapse`.
         let share = ONE * fast / (slow - fast);
-        let grown = |ticks: i128| [slow, fast].map(|constant| exp(ticks * TICK, constant));
-        let epoch = (1..=TICKS_PER_STEP as i128)
-            .rfind(|ticks| TICKS_PER_STEP as i128 % ticks == 0 && ticks * TICK <= 4 * fast)
-            .unwrap_or(1);
-        let tick = |tick: i128| Tick {
-            gain: grown(tick).map(N::of_wide),
-            decay: grown(-tick).map(N::of_wide),
-            input: N::of_wide(grown(-tick)[1] * (slow - fast) / fast),
-            gate: N::of_wide(exact::mul(grown(tick)[0], ONE + share) * MARGIN_PERCENT / 100),
-        };
         let gap = millionths(model.threshold_mv) - millionths(model.rest_mv);
+        let synapse = share * millionths(model.synapse_mv) / gap;
+
+        let grown = |ticks: i128| [slow, fast].map(|constant| exp(ticks * TICK, constant));
+        let fits = |ticks: &i128| {
+            TICKS_PER_STEP as i128 % ticks == 0 && ticks * TICK <= N::Potential::EPOCH_GROWTH * fast
+        };
+        let epoch = (1..=TICKS_PER_STEP as i128).rfind(fits).unwrap_or(1);
+        let tick = |tick: i128| Tick {
+            gain: grown(tick).map(|growth| N::Potential::factor(exact::mul(growth, synapse))),
+            decay: grown(-tick).map(N::Potential::factor),
+            gate: N::Potential::of_wide(
+                exact::mul(grown(tick)[0], ONE + share) * MARGIN_PERCENT / 100,
+            ),
+        };
+        let largest_gain = exact::mul(grown(epoch)[1], synapse).max(1);
+        let most_synapses =
+            (i128::from(N::Potential::LARGEST_EVENT) * ONE * 1024 / largest_gain).min(1 << 60);
         Ok(Self {
             ticks: (0..epoch).map(tick).collect(),
-            rescale: grown(-epoch).map(N::of_wide),
+            rescale: grown(-epoch).map(N::Potential::factor),
             delay: (millionths(model.delay_ms) / TICK) as usize,
             // A reset costs a neuron the rest of its tick even with no refractory period.
             refractory: (millionths(model.refractory_ms) / TICK).max(1) as usize,
-            crossing: crossing(share, grown(1)),
-            synapse: share * millionths(model.synapse_mv) / gap,
+            crossing: crossing(share, grown(1)).map(N::Potential::of_wide),
+            most_synapses: N::of_wide(most_synapses * (ONE / 1024)),
         })
     }
 
-    /// The weight of a connection with this signed number of synapses.
-    pub fn weight(&self, synapses: f32) -> N {
-        const BITS: u32 = 24;
-        let count = (f64::from(synapses) * f64::from(1 << BITS)) as i64;
-        bounded(N::of_wide(self.synapse.saturating_mul(count.into()) >> BITS))
+    /// Holds a weight to what one event can carry. Only fixed point ever comes near: with the
+    /// usual constants it saturates at 5,100 synapses, twice FlyWire's largest connection.
+    pub fn bounded(&self, synapses: N) -> N {
+        synapses.within(-self.most_synapses, self.most_synapses)
     }
 
     /// Whether a neuron might reach threshold with no further input. It errs towards yes.
     #[inline(always)]
-    pub fn may_cross(&self, [slow, fast]: [N; 2], tick: &Tick<N>) -> bool {
-        let bin = (fast * tick.input).thirty_seconds() % CROSSING_BINS;
-        slow.scaled(tick.decay[0]) > self.crossing[bin]
+    pub fn may_cross(&self, [slow, fast]: Amplitudes<N>, tick: &Tick<N>) -> bool {
+        slow.scaled(tick.decay[0]) > self.crossing[fast.scaled(tick.decay[1]).bin() % CROSSING_BINS]
     }
-}
-
-/// Holds a weight to what can be multiplied by any tick's gain within the range of fixed point.
-/// With the usual constants that is 39,000 synapses, sixteen times FlyWire's largest connection.
-pub fn bounded<N: Number>(weight: N) -> N {
-    weight.within(-N::of_count(512), N::of_count(512))
 }
 
 /// Traces backwards the one trajectory that just touches threshold, where input and potential are
 /// both 1. Neurons below it never fire. Each bin takes the value at its lower edge, less 2%, which
 /// is far more than any rounding: so the table decides who is checked, never who fires.
-fn crossing<N: Number>(share: i128, [slow_growth, fast_growth]: [i128; 2]) -> [N; CROSSING_BINS] {
-    let (mut slow, mut input) = (ONE + share, ONE);
+fn crossing(share: i128, [slow_growth, fast_growth]: [i128; 2]) -> [i128; CROSSING_BINS] {
+    let (mut slow, mut fast) = (ONE + share, share);
     core::array::from_fn(|bin| {
-        while exact::mul(input, fast_growth) <= ONE * bin as i128 / 32 {
-            (slow, input) = (exact::mul(slow, slow_growth), exact::mul(input, fast_growth));
+        while exact::mul(fast, fast_growth) <= ONE * bin as i128 / 128 {
+            (slow, fast) = (exact::mul(slow, slow_growth), exact::mul(fast, fast_growth));
         }
-        N::of_wide(slow * MARGIN_PERCENT / 100)
+        slow * MARGIN_PERCENT / 100
     })
 }

@@ -6,6 +6,8 @@ use core::ops::{Add, Mul, Neg, Sub};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::potential::Potential;
+
 /// Arithmetic that gives the same bits on every processor: each operation rounds once, and none
 /// calls a maths library.
 pub trait Number:
@@ -22,6 +24,8 @@ pub trait Number:
     + Sync
     + 'static
 {
+    type Potential: Potential<Self>;
+
     const ZERO: Self;
     const ONE: Self;
     /// Decaying values smaller than this become zero, so that a quiet brain is exactly at rest
@@ -37,14 +41,6 @@ pub trait Number:
     fn to_f64(self) -> f64;
     /// `self * 2^16`, cut towards zero and saturated; 0 for a NaN.
     fn to_q16(self) -> i32;
-    /// The whole thirty-seconds in `self`, held to 0..1024. It is cheap enough for the inner loop.
-    fn thirty_seconds(self) -> usize;
-
-    /// `self * factor` where that is known to be in range, so fixed point need not check.
-    #[inline(always)]
-    fn scaled(self, factor: Self) -> Self {
-        self * factor
-    }
 
     #[inline(always)]
     fn magnitude(self) -> Self {
@@ -73,6 +69,8 @@ pub trait Number:
 macro_rules! float {
     ($type:ty, $tiny:expr) => {
         impl Number for $type {
+            type Potential = Self;
+
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
             const TINY: Self = $tiny;
@@ -97,12 +95,6 @@ macro_rules! float {
             #[inline(always)]
             fn to_q16(self) -> i32 {
                 (self * 65536.0) as i32
-            }
-
-            #[inline(always)]
-            fn thirty_seconds(self) -> usize {
-                // SAFETY: `within` leaves a number from 0 to 1023, even of a NaN.
-                unsafe { (self * 32.0).within(0.0, 1023.0).to_int_unchecked::<i32>() as usize }
             }
 
             #[inline(always)]

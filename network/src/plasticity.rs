@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::exact::step_decay;
 use crate::kernel::Kernel;
-use crate::model::bounded;
 use crate::number::Number;
 use crate::state::{DecodeError, State};
 use crate::wiring::span;
@@ -113,5 +112,6 @@ impl<N: Number> Plasticity<N> {
 }
 
 fn apply<N: Number>(kernel: &mut Kernel<N>, edge: usize, gain: N) {
-    kernel.plastic[edge].weight = bounded(kernel.wiring().plastic[edge].weight * gain);
+    kernel.plastic[edge].weight =
+        kernel.wiring().tables.bounded(kernel.wiring().plastic[edge].weight * gain);
 }

@@ -11,6 +11,7 @@ use crate::number::Number;
 #[derive(Clone, Copy)]
 pub(crate) struct Edge<N> {
     pub target: u32,
+    /// In synapses.
     pub weight: N,
 }
 
@@ -26,7 +27,7 @@ pub(crate) struct Row {
 /// A graph and a model, in the form that the kernel runs.
 ///
 /// The kernel's inner loop relies on every edge's target being below `neurons()`.
-pub struct Wiring<N> {
+pub struct Wiring<N: Number> {
     pub(crate) tables: Tables<N>,
     pub(crate) rows: Vec<Row>,
     pub(crate) edges: Vec<Edge<N>>,
@@ -52,17 +53,12 @@ impl<N: Number> Wiring<N> {
             edges: Vec::with_capacity(graph.connections()),
             plastic: Vec::new(),
         };
-        // Nearly all connections are a few whole synapses, and a look-up beats a wide product.
-        let common: Vec<N> = (-256..256).map(|count| wiring.tables.weight(count as f32)).collect();
         for (pre, &teaches) in teaches.iter().enumerate() {
             let (fixed, plastic) = (wiring.edges.len() as u32, wiring.plastic.len() as u32);
             let mut excites = false;
             for edge in graph.row(pre) {
                 let (target, synapses) = (graph.targets[edge], graph.synapses[edge]);
-                let weight = match synapses as i32 {
-                    count @ -256..256 if count as f32 == synapses => common[(count + 256) as usize],
-                    _ => wiring.tables.weight(synapses),
-                };
+                let weight = wiring.tables.bounded(N::of(synapses.into()));
                 if teaches && learns[target as usize] {
                     wiring.plastic.push(Edge { target, weight });
                 } else {

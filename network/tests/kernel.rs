@@ -177,7 +177,7 @@ proptest! {
     #[test]
     fn with_every_neuron_driven_at_the_largest_weights_no_sign_flips(model in models(), seed: u64) {
         let edges: Vec<_> = (2..60).flat_map(|pre| [(pre, 0, 1e6), (pre, 1, -1e6), (pre, 61 - pre / 2, 1e6)]).collect();
-        let model = Model { synapse_mv: 100.0, ..model };
+        let model = Model { synapse_mv: 70.0, ..model };
         let case = Case { graph: Graph::from_edges(62, &edges, |_| true), model, driven: (2..62).collect(), silenced: Vec::new(), rate_hz: 2000.0, seed };
         let spikes = case.run(&mut case.kernel::<Fixed>(), 0..5);
         let count = |spikes: &Spikes, cell| spikes.iter().filter(|spike| spike.1 == cell).count();

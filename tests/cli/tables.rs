@@ -265,6 +265,6 @@ fn the_real_tables_have_their_known_counts_in_both_layouts() {
         ["connections", "neurons", "edition-2024/classification"]
             .iter()
             .for_each(|name| desk.copy(format!("{folder}/{name}.csv.gz"), "old"));
-        assert_eq!([selectors[0], selectors[2]].map(|selector| count("old", selector)), [5142, 54]);
+        assert_eq!([selectors[0], selectors[2]].map(|selector| count("old", selector)), [5177, 54]);
     }
 }

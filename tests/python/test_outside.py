@@ -11,7 +11,8 @@ from support import read_csv
 
 CONTROLLERS = ROOT / "examples/controllers"
 SWING_UP = ROOT / "examples/swing-up.toml"
-CONTROL = '__attribute__((export_name("control"))) double f(double a, double b, double c, double d, int t)'
+EXPORT = '__attribute__((export_name("control")))'
+CONTROL = f"{EXPORT} double f(double a, double b, double c, double d, int t)"
 
 
 def test_the_swing_up_gives_its_published_fingerprints_and_node_differs_in_last_bits():
@@ -55,7 +56,7 @@ def test_a_module_with_several_actions_trots_the_quadruped():
         (f"{CONTROL} {{ return __builtin_wasm_memory_grow(0, 1000); }}", "256 MiB"),
         (f"{CONTROL} {{ if (t == 5) __builtin_trap(); return 0; }}", "step 5: the module stopped"),
         (f"{CONTROL} {{ return a / b; }}", "step 0: the controller answered NaN"),
-        ('__attribute__((export_name("control"))) int f(int a) { return a; }', "must take 4 f64"),
+        (f"{EXPORT} int f(int a) {{ return a; }}", "must take 4 f64"),
     ],
 )
 def test_a_bad_module_is_named(source, phrase):

@@ -13,7 +13,7 @@ use crate::decoder::Decoder;
 use crate::encoder::Encoder;
 use crate::gait::Gait;
 
-pub struct Brain<N> {
+pub struct Brain<N: Number> {
     blueprint: Arc<Blueprint>,
     kernel: Kernel<N>,
     plasticity: Plasticity<N>,

@@ -31,7 +31,8 @@ pub fn choose(neurons: Neurons, whole: Graph, count: Option<usize>) -> Connectom
 
 /// The central brain and its senses come first, since ranking by degree alone would lose nearly
 /// all Kenyon cells. The optic lobes fill any room that is left, best connected first. If the
-/// central brain does not fit, every class in it loses the same share, worst connected first.
+/// central brain does not fit, its unclassed cells give up their worst connected tenth, and from
+/// there on every class loses the same share.
 fn ranked(neurons: &Neurons, graph: &Graph) -> Vec<u32> {
     let mut degree: Vec<usize> = (0..neurons.len()).map(|cell| graph.row(cell).len()).collect();
     graph.targets.iter().for_each(|&target| degree[target as usize] += 1);
@@ -46,7 +47,10 @@ fn ranked(neurons: &Neurons, graph: &Graph) -> Vec<u32> {
     cells.sort_unstable();
     let mut ranked = Vec::with_capacity(cells.len());
     for class in cells.chunk_by(|a, b| a.0 == b.0) {
-        let size = class.len() as u64;
+        let first = class[0].2;
+        let unclassed =
+            [Key::SuperClass, Key::Class].map(|key| neurons.label(key, first)) == ["central", ""];
+        let size = class.len() as u64 * if unclassed { 9 } else { 10 };
         ranked.extend(
             class
                 .iter()

@@ -3,17 +3,18 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use crate::model::Tick;
+use crate::model::{Amplitudes, Factor, Tick};
 use crate::number::Number;
+use crate::potential::Potential;
 use crate::wiring::Edge;
 
 /// Neurons are rescaled in groups of this many, and groups at rest are skipped. Neurons of one
 /// type are numbered together, so activity falls in few groups.
 const GROUP: usize = 16;
 
-pub struct Cells<N> {
-    /// `[slow, fast]` for each neuron, padded to whole groups.
-    amplitudes: Vec<[N; 2]>,
+pub struct Cells<N: Number> {
+    /// For each neuron, padded to whole groups.
+    amplitudes: Vec<Amplitudes<N>>,
     /// 1 for each group that may not be at rest, padded to whole words.
     touched: Vec<u8>,
     /// Neurons that have passed the gate in this tick, some more than once.
@@ -24,48 +25,48 @@ impl<N: Number> Cells<N> {
     pub fn new(neurons: usize) -> Self {
         let groups = neurons.div_ceil(GROUP).next_multiple_of(8);
         Self {
-            amplitudes: vec![[N::ZERO; 2]; groups * GROUP],
+            amplitudes: vec![[N::Potential::REST; 2]; groups * GROUP],
             touched: vec![0; groups],
             stirred: Vec::new(),
         }
     }
 
     #[inline(always)]
-    pub fn get(&self, cell: u32) -> [N; 2] {
+    pub fn get(&self, cell: u32) -> Amplitudes<N> {
         self.amplitudes[cell as usize]
     }
 
     #[inline(always)]
-    pub fn set(&mut self, cell: u32, amplitudes: [N; 2]) {
+    pub fn set(&mut self, cell: u32, amplitudes: Amplitudes<N>) {
         self.amplitudes[cell as usize] = amplitudes;
         self.touched[cell as usize / GROUP] = 1;
     }
 
     #[inline(always)]
     pub fn rest(&mut self, cell: u32) {
-        self.amplitudes[cell as usize] = [N::ZERO; 2];
+        self.amplitudes[cell as usize] = [N::Potential::REST; 2];
     }
 
     /// Puts a refractory neuron so far below the gate that events cost nothing more.
     #[inline(always)]
     pub fn park(&mut self, cell: u32) {
-        self.set(cell, [-N::of_count(1 << 14), N::ZERO]);
+        self.set(cell, [N::Potential::PARKED, N::Potential::REST]);
     }
 
     /// The neurons that are not at rest, in order.
-    pub fn active(&self) -> impl Iterator<Item = (u32, [N; 2])> + '_ {
+    pub fn active(&self) -> impl Iterator<Item = (u32, Amplitudes<N>)> + '_ {
         let groups = self.touched.iter().enumerate().filter(|(_, touched)| **touched != 0);
         groups
             .flat_map(|(group, _)| group * GROUP..(group + 1) * GROUP)
             .map(|cell| (cell as u32, self.amplitudes[cell]))
-            .filter(|(_, amplitudes)| *amplitudes != [N::ZERO; 2])
+            .filter(|(_, amplitudes)| *amplitudes != [N::Potential::REST; 2])
     }
 
     #[inline(always)]
     pub fn first_above_threshold(&self, cells: &[u32], tick: &Tick<N>) -> Option<usize> {
         cells.iter().position(|&cell| {
             let [slow, fast] = self.get(cell);
-            slow.scaled(tick.decay[0]) - fast.scaled(tick.decay[1]) > N::ONE
+            slow.scaled(tick.decay[0]) - fast.scaled(tick.decay[1]) > N::Potential::THRESHOLD
         })
     }
 
@@ -82,8 +83,10 @@ impl<N: Number> Cells<N> {
                 // SAFETY: targets are in range by this function's contract.
                 unsafe {
                     let cell = amplitudes.add(target as usize);
-                    let sum =
-                        [(*cell)[0] + weight.scaled(gain[0]), (*cell)[1] + weight.scaled(gain[1])];
+                    let sum = [
+                        (*cell)[0] + N::Potential::event(weight, gain[0]),
+                        (*cell)[1] + N::Potential::event(weight, gain[1]),
+                    ];
                     *cell = sum;
                     *touched.add(target as usize / GROUP) = 1;
                     EXCITES && sum[0] > gate
@@ -95,9 +98,9 @@ impl<N: Number> Cells<N> {
 
     /// Moves every neuron on to the next epoch.
     #[inline(always)]
-    pub fn rescale(&mut self, factors: [N; 2]) {
+    pub fn rescale(&mut self, factors: [Factor<N>; 2]) {
         let groups = self.amplitudes.as_flattened_mut().as_chunks_mut::<{ 2 * GROUP }>().0;
-        let factors: [N; 2 * GROUP] = core::array::from_fn(|lane| factors[lane % 2]);
+        let factors: [_; 2 * GROUP] = core::array::from_fn(|lane| factors[lane % 2]);
         let words = self.touched.as_chunks_mut::<8>().0;
         for (touched, groups) in words.iter_mut().zip(groups.as_chunks_mut::<8>().0) {
             let mut word = u64::from_le_bytes(*touched);
@@ -106,8 +109,8 @@ impl<N: Number> Cells<N> {
                 word &= word - 1;
                 let mut alive = 0u32;
                 for (value, factor) in groups[at].iter_mut().zip(factors) {
-                    *value = value.decayed(factor);
-                    alive |= u32::from(*value != N::ZERO);
+                    *value = value.rescaled(factor);
+                    alive |= u32::from(*value != N::Potential::REST);
                 }
                 touched[at] = alive as u8;
             }

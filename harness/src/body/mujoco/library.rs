@@ -1,4 +1,4 @@
-//! The boundary with MuJoCo's C library: its maths, its messages, and what it needs of the processor.
+//! The boundary with MuJoCo's C library: its maths and its messages.
 
 use std::sync::{Once, OnceLock};
 
@@ -50,11 +50,6 @@ pub fn mujoco_version() -> &'static str {
 
 /// Call before any other use of MuJoCo.
 pub fn prepare() -> Result<()> {
-    #[cfg(target_arch = "x86_64")]
-    anyhow::ensure!(
-        is_x86_feature_detected!("avx"),
-        "MuJoCo's library needs a processor with AVX, and this one has none"
-    );
     anyhow::ensure!(
         maths_is_pinned(),
         "this build does not export its own maths functions to MuJoCo, so runs would not replay; \
