@@ -69,8 +69,10 @@ fn fetched() -> Result<PathBuf, Box<dyn std::error::Error>> {
     let link = scratch.path().join("link");
     std::os::unix::fs::symlink(&name, &link)?;
     fs::rename(link, folder.join("libmujoco.so"))?;
-    let licence = format!("mujoco-{VERSION}.dist-info/licenses/LICENSE");
-    fs::rename(wheel.join(licence), folder.join("LICENSE"))?;
+    let licences = wheel.join(format!("mujoco-{VERSION}.dist-info/licenses"));
+    for licence in ["LICENSE", "LICENSES_THIRD_PARTY.md"] {
+        fs::rename(licences.join(licence), folder.join(licence))?;
+    }
     fs::rename(wheel.join("mujoco").join(&name), &library)?;
     fs::write(stamp, sha256(&library).ok_or("the library cannot be read back")?)?;
     Ok(folder)

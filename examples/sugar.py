@@ -57,8 +57,8 @@ def draw(rates: pd.DataFrame, cell: dict[str, str], silenced: str, path: Path) -
 def main() -> None:
     parser = argparse.ArgumentParser(description="Sugar neurons at several rates.")
     parser.add_argument("--connectome", default="flywire")
-    parser.add_argument("--silence", default="type=CB0616,side=left", help="the cell to silence")
-    parser.add_argument("--watch", default="type=DNge031,side=left", help="the cell to plot")
+    parser.add_argument("--silence", default="type=CB0872,side=left", help="the cell to silence")
+    parser.add_argument("--watch", default="type=DNge042,side=left", help="the cell to plot")
     parser.add_argument("--out", type=Path, default=Path("results/sugar"))
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)

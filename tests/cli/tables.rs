@@ -132,7 +132,7 @@ fn any_mix_of_ways_to_save_the_tables_gives_the_same_network() {
             let text = format!(
                 "{}{}",
                 if maybe() { "\u{feff}" } else { "" },
-                text(&table, separator, if maybe() { "\r\n" } else { "\n" })
+                text(&table, separator, ["\n", "\r\n", "\r"][noise.below(3)])
             );
             let name =
                 if name == "connections" && maybe() { "connections_princeton" } else { name };
@@ -224,6 +224,8 @@ fn a_bare_edge_list_can_be_stimulated() {
         items(&reply["responders"]).iter().map(|cell| &cell["root_id"]).collect();
     fired.sort_by_key(|id| id.as_str());
     assert_eq!(fired, ["2", "3"]);
+    desk.write("mine.csv", "pre;post;weight\n1;2;0,5\n2;3;-1.250\n");
+    desk.refuses("connectome info --connectome mine.csv", &["line 3", "thousands"]);
 }
 
 #[test]

@@ -75,6 +75,15 @@ pub fn read<const N: usize>(
                 *field = Field::of_text(text);
             }
         }
+        // Where semicolons part the fields, a point usually marks thousands.
+        if separator == b';'
+            && let Some(field) = fields.iter().find(|field| field.is_grouped_by('.'))
+        {
+            bail!(
+                "in `{}` the point could mark thousands or decimals; save numbers without thousands separators",
+                field.text()
+            );
+        }
         visit(&header, &fields)
     })
 }

@@ -146,7 +146,7 @@ fn count(field: Field, column: &str) -> Result<f64> {
 
 fn unusual_count(field: Field, column: &str) -> Result<f64> {
     let (count, text) = (field.number(column)?, field.text());
-    let grouped = text.split_once('.').is_some_and(|(_, after)| after.len() == 3);
+    let grouped = field.is_grouped_by('.');
     ensure!(
         !grouped,
         "{column} is `{text}`, where the point could mark thousands; save plain digits"

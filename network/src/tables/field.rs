@@ -54,16 +54,26 @@ impl<'a> Field<'a> {
         self.whole().map_or_else(|| self.fraction(column), |whole| Ok(whole as f64))
     }
 
+    /// Whether it reads as a number whose thousands are set off by `mark`, as in 1,250.
+    pub fn is_grouped_by(self, mark: char) -> bool {
+        let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+        self.text().trim_start_matches('-').split_once(mark).is_some_and(|(before, after)| {
+            matches!(before.as_bytes(), [b'1'..=b'9', ..])
+                && before.len() <= 3
+                && after.len() == 3
+                && digits(before)
+                && digits(after)
+        })
+    }
+
     fn fraction(self, column: &str) -> Result<f64> {
         let text = self.text();
         ensure!(!text.is_empty(), "{column} is blank");
-        if let Some((before, after)) = text.split_once(',') {
-            ensure!(
-                after.len() != 3 || before.trim_start_matches('-').starts_with('0'),
-                "{column} is `{text:.40}`, where the comma could mark thousands or decimals; \
-                 save numbers without thousands separators and with a decimal point"
-            );
-        }
+        ensure!(
+            !self.is_grouped_by(','),
+            "{column} is `{text}`, where the comma could mark thousands or decimals; \
+             save numbers without thousands separators and with a decimal point"
+        );
         match text.replacen(',', ".", 1).parse::<f64>() {
             Ok(number) if number.is_finite() => Ok(number),
             _ => bail!("{column} is `{text:.40}`, which is not a number"),

@@ -28,13 +28,25 @@ pub fn open(path: &Path) -> Result<(Vec<u8>, Box<dyn Read>)> {
         [] => bail!("it is empty"),
         [b'<', ..] => bail!("it is a web page, not a table; download the file itself again"),
         lines if lines.contains(&b'\r') && !lines.contains(&b'\n') => {
-            bail!(
-                "its lines end in a bare carriage return, as in \"Macintosh CSV\"; save it as \"CSV UTF-8\""
-            )
+            end_lines(&mut opening);
+            Ok((opening, Box::new(MacintoshLines(text))))
         }
         _ if rayon::current_num_threads() > 1 => Ok((opening, Box::new(ReadAhead::new(text)))),
         _ => Ok((opening, Box::new(text))),
     }
+}
+
+/// Text whose lines end in a bare carriage return, as in Excel's "Macintosh CSV".
+struct MacintoshLines<R>(R);
+
+impl<R: Read> Read for MacintoshLines<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.0.read(into).inspect(|&length| end_lines(&mut into[..length]))
+    }
+}
+
+fn end_lines(text: &mut [u8]) {
+    text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
 }
 
 pub fn unreadable(error: io::Error) -> anyhow::Error {
