@@ -102,8 +102,23 @@ fn execute(Arguments { command, threads, .. }: Arguments) -> Result<Reply> {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::from_arg_matches(&command_line().get_matches())
-        .unwrap_or_else(|error| error.exit());
+    let arguments = match command_line()
+        .try_get_matches()
+        .and_then(|found| Arguments::from_arg_matches(&found))
+    {
+        Ok(arguments) => arguments,
+        // A script that asked for JSON gets it even for a mistake in its call.
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            return output::finish(
+                Err(anyhow::anyhow!(
+                    "{}",
+                    error.to_string().trim_start_matches("error: ").trim_end()
+                )),
+                true,
+            );
+        }
+        Err(error) => error.exit(),
+    };
     let json = arguments.json;
     output::finish(execute(arguments), json)
 }

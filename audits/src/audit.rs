@@ -11,15 +11,15 @@ mod store;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
-use organism_runs::{Cause, Damage, Verification};
+use organism_runs::{Cause, Damage, Scope, Verification};
 
 pub use self::cells::{Bench, Cell, Measured};
 pub use self::design::{Condition, Design, Request};
 pub use self::effects::{Effect, Outcome, Results, Share};
-pub use self::store::Audit;
+pub use self::store::{Audit, Found};
 use crate::replay::Replay;
 use crate::shard::Shard;
-use crate::verify::{conclude, finding};
+use crate::verify::finding;
 use crate::workers::Progress;
 
 impl Audit {
@@ -85,7 +85,8 @@ impl Audit {
         finding(recheck(), &mut findings)?;
         Ok(Verification {
             head: replay.ledger.head(),
-            ..conclude(&format!("audit {name}"), findings)
+            audit: Some(name.clone()),
+            ..Verification::new(Scope::WholeLoop, findings)
         })
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use ndarray::Array2;
 use organism_harness::{Detail, Trace};
 use organism_runs::{Ledger, Run};
+use organism_scenarios::shortened;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -57,9 +58,9 @@ impl Setting {
             Value::String(text) if text.parse::<organism_network::Fingerprint>().is_ok() => {
                 format!("{text:.16}")
             }
-            Value::String(text) => format!("{text:.70}"),
+            Value::String(text) => shortened(text, 70),
             Value::Null => "-".into(),
-            other => format!("{:.70}", other.to_string()),
+            other => shortened(&other.to_string(), 70),
         };
         [self.key.clone(), shown(&self.values[0]), shown(&self.values[1])]
     }

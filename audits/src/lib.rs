@@ -12,8 +12,8 @@ mod workers;
 
 pub use diff::{Diff, Parting, Setting, diff};
 pub use interruption::interruption_test;
-pub use replay::{Replay, Scope};
+pub use replay::Replay;
 pub use shard::Shard;
 pub use slurm::{Jobs, submit};
-pub use verify::{Verify, conclude};
+pub use verify::Verify;
 pub use workers::Progress;

@@ -5,29 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 use organism_harness::body::Playback;
 use organism_harness::controller::Recorded;
-use organism_harness::{Detail, Organism, Record, Rig, Trace, run_block};
+use organism_harness::{Detail, Organism, Record, Rig, Trace};
 use organism_network::{Fingerprint, Hasher, State};
-use organism_runs::{Cause, Damage, Ledger, Part, Row, Run, Tape};
+use organism_runs::{Damage, Ledger, Platform, Row, Run, Scope, Tape};
 
 use crate::workers;
-
-/// How much of the loop is recomputed. The rest is read from the run's tapes.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Scope {
-    WholeLoop,
-    PlantOnly,
-    ControllerOnly,
-}
-
-impl Scope {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::WholeLoop => "whole loop",
-            Self::PlantOnly => "plant only",
-            Self::ControllerOnly => "controller only",
-        }
-    }
-}
 
 /// The blocks after a checkpoint, up to `last`.
 #[derive(Clone, Copy)]
@@ -69,7 +51,7 @@ impl<'a> Replay<'a> {
     pub fn state(&self, after: u64) -> Result<State> {
         match self.checkpoints.get(&after) {
             Some(&noted) => Ok(self.run.read_checkpoint(self.rig, self.row(after)?, noted)?),
-            None if after == 0 || self.rig.circuit().is_none() => Ok(State::default()),
+            None if after == 0 => Ok(State::default()),
             None => bail!("there is no checkpoint at block {after}"),
         }
     }
@@ -77,16 +59,21 @@ impl<'a> Replay<'a> {
     /// The least work that reaches these blocks, which come in rising order.
     pub(crate) fn stretches(&self, blocks: impl IntoIterator<Item = u64>) -> Vec<Stretch> {
         let mut stretches: Vec<Stretch> = Vec::new();
+        let mut passed = 0;
         for block in blocks {
-            // An outside controller starts every block afresh.
+            // Of the checkpoints passed since the last block, the latest that is sound.
+            let mut nearer =
+                self.checkpoints.range(passed..block).rev().map(|checkpoint| *checkpoint.0);
             let after = match self.rig.circuit() {
-                Some(_) => self.checkpoints.range(..block).next_back().map_or(0, |found| *found.0),
-                None => block - 1,
+                Some(_) => nearer.find(|&after| self.state(after).is_ok()),
+                // An outside controller starts every block afresh.
+                None => Some(block - 1),
             };
-            match stretches.last_mut() {
-                Some(stretch) if stretch.after == after => stretch.last = block,
-                _ => stretches.push(Stretch { after, last: block }),
+            match (after, stretches.last_mut()) {
+                (None, Some(stretch)) => stretch.last = block,
+                _ => stretches.push(Stretch { after: after.unwrap_or(0), last: block }),
             }
+            passed = block;
         }
         stretches
     }
@@ -99,7 +86,9 @@ impl<'a> Replay<'a> {
         mut each: impl FnMut(u64, Record, Option<Trace>) -> Result<()>,
     ) -> Result<()> {
         let mut organism = self.rig.organism()?;
-        organism.controller.load(&self.state(stretch.after)?)?;
+        if self.rig.circuit().is_some() {
+            organism.controller.load(&self.state(stretch.after)?)?;
+        }
         for block in stretch.after + 1..=stretch.last {
             let (record, trace) = self.block(&mut organism, block, detail(block))?;
             each(block, record, trace)?;
@@ -191,17 +180,23 @@ impl<'a> Replay<'a> {
 
         let detail = detail.or(stored.as_ref().map(|_| Detail::Numbers));
         let mut trace = detail.map(|detail| Trace::new(organism.body.columns(), detail));
-        let record = run_block(organism, &self.rig.plan(block)?, trace.as_mut())
-            .with_context(|| format!("block {block}"))?;
-        let state = organism.controller.save().fingerprint();
-        let mut replayed =
-            Row::new(self.rig.experiment.slot(block), &record, state, Fingerprint::default());
+        let (mut replayed, record) =
+            Row::compute(self.rig, organism, block, Fingerprint::default(), trace.as_mut())?;
         if self.scope == Scope::ControllerOnly {
-            replayed =
-                Row { actions: replayed.actions, reward: replayed.reward, state, ..row.clone() };
+            replayed = Row {
+                actions: replayed.actions,
+                reward: replayed.reward,
+                state: replayed.state,
+                ..row.clone()
+            };
         }
-        if !row.differences(&replayed).is_empty() {
-            return Err(self.explain(row, &replayed)?.into());
+        if let Err(damage) = row.confirm(&replayed) {
+            return Err(if row.trajectory == replayed.trajectory {
+                damage
+            } else {
+                self.blame_motion(row, damage)?
+            }
+            .into());
         }
         if let (Some(stored), Some(trace)) = (stored, &trace) {
             let bits = |numbers: Vec<f64>| numbers.into_iter().map(f64::to_bits);
@@ -213,17 +208,13 @@ impl<'a> Replay<'a> {
         Ok((record, trace))
     }
 
-    fn explain(&self, row: &Row, replayed: &Row) -> Result<Damage> {
-        let (block, parted) = (row.block, row.parted(replayed));
-        let (there, here) = (&self.run.manifest.platform, organism_runs::Platform::here());
-        let other_physics =
-            there.mujoco != here.mujoco || there.machine.architecture != here.machine.architecture;
-        let probe_differs =
-            || self.rig.physics_fingerprint().map(|own| own != self.run.manifest.physics_sha256);
-        if self.scope != Scope::ControllerOnly
-            && row.trajectory != replayed.trajectory
-            && (other_physics || probe_differs()?)
-        {
+    /// In a closed loop, other actions give another motion and the reverse. So a block whose
+    /// motion differs is put down to the controller only once the body has been cleared.
+    fn blame_motion(&self, row: &Row, damage: Damage) -> Result<Damage> {
+        let (there, here, block) = (&self.run.manifest.platform, Platform::here(), row.block);
+        let other_physics = (&there.mujoco, &there.machine.architecture)
+            != (&here.mujoco, &here.machine.architecture);
+        if other_physics || self.run.check_physics(self.rig).is_err() {
             let damage = self.run.platform_differs();
             return Ok(Damage {
                 block: Some(block),
@@ -231,24 +222,10 @@ impl<'a> Replay<'a> {
                 ..damage
             });
         }
-        let shown = |(column, ledger, replay): &(&str, String, String)| match column
-            .ends_with("sha256")
-        {
-            true => format!("{column} is {ledger:.16} in the ledger and {replay:.16} on replay"),
-            false => format!("{column} is {ledger} in the ledger and {replay} on replay"),
-        };
-        let differences: Vec<_> = row.differences(replayed).iter().map(shown).collect();
-        let part = match parted {
-            Some(Part::Brain) if self.rig.circuit().is_none() => {
-                "brain (the outside controller)".into()
-            }
-            parted => parted.map_or("schedule".into(), |part| part.to_string()),
-        };
-        let message = format!(
-            "block {block} ({}) parts in the {part}: {}",
-            row.situation,
-            differences.join("; ")
-        );
-        Ok(Damage { parted, ..Damage::new(Cause::ReplayDiffers, Some(block), message) })
+        if self.scope == Scope::WholeLoop && self.run.tapes().contains(&Tape::Actions) {
+            let plant = Self { scope: Scope::PlantOnly, checkpoints: BTreeMap::new(), ..*self };
+            plant.block(&mut self.rig.organism()?, block, None)?;
+        }
+        Ok(damage)
     }
 }

@@ -1,14 +1,14 @@
 //! Checking a whole run: its files against their hashes, and its ledger against a replay.
 
-use std::path::{Path, PathBuf};
+mod shards;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use organism_harness::Mind;
-use organism_network::{Fingerprint, files};
-use organism_runs::{Cause, Damage, Ledger, Length, Platform, Reload, Run, Tape, Verification};
+use organism_network::Fingerprint;
+use organism_runs::{Cause, Damage, Ledger, Length, Reload, Run, Scope, Tape, Verification};
 use organism_scenarios::BlockRange;
 
-use crate::replay::{Replay, Scope};
+use crate::replay::Replay;
 use crate::shard::Shard;
 use crate::workers::{self, Progress};
 
@@ -19,21 +19,8 @@ pub struct Verify {
     /// A published head, or its first digits, in lower case.
     pub expect: Option<String>,
     pub controller_only: bool,
-    pub shard: Shard,
-}
-
-/// A record of a check of `scope` that found these things wrong.
-pub fn conclude(scope: &str, findings: Vec<Damage>) -> Verification {
-    Verification {
-        result: if findings.is_empty() { "identical" } else { "failed" }.into(),
-        scope: scope.into(),
-        blocks: None,
-        all_blocks: false,
-        head: None,
-        reloads: Vec::new(),
-        findings,
-        platform: Platform::here(),
-    }
+    /// Whose stretches to replay. With `None`, only the files are checked.
+    pub shard: Option<Shard>,
 }
 
 /// Sorts what went wrong: damage becomes a finding, and anything else stays an error.
@@ -65,7 +52,7 @@ impl Verify {
             findings.extend(self.check_head(&ledger));
         }
         let Some(rig) = finding(run.rig(process), &mut findings)? else {
-            return Ok(conclude(Scope::WholeLoop.name(), findings));
+            return Ok(Verification::new(Scope::WholeLoop, findings));
         };
         let mut replay = Replay::new(run, &rig, &ledger)?;
         if self.controller_only {
@@ -89,9 +76,8 @@ impl Verify {
         let checkpoints: Vec<u64> = replay.checkpoints().collect();
         let loaded = workers::in_order(&checkpoints, |&block| Ok(replay.state(block).map(drop)))?;
         for (block, result) in checkpoints.into_iter().zip(loaded) {
-            match finding(result, &mut findings)? {
-                Some(()) => reloads.push(Reload { block, state_sha256: replay.row(block)?.state }),
-                None => drop(replay.checkpoints.remove(&block)),
+            if finding(result, &mut findings)?.is_some() {
+                reloads.push(Reload { block, state_sha256: replay.row(block)?.state });
             }
         }
 
@@ -106,7 +92,7 @@ impl Verify {
         stretches = stretches
             .into_iter()
             .enumerate()
-            .filter(|(at, _)| self.shard.has(*at))
+            .filter(|(at, _)| self.shard.is_some_and(|shard| shard.has(*at)))
             .map(|s| s.1)
             .collect();
         let total = stretches.iter().map(|stretch| stretch.last - stretch.after).sum();
@@ -133,7 +119,7 @@ impl Verify {
                 && run.is_whole(&ledger),
             head: ledger.head().filter(|_| broken.is_none()),
             reloads,
-            ..conclude(replay.scope.name(), findings)
+            ..Verification::new(replay.scope, findings)
         })
     }
 
@@ -145,7 +131,7 @@ impl Verify {
         last_checkpoint: Option<u64>,
         findings: &mut Vec<Damage>,
     ) -> Result<()> {
-        let (blocks, folder) = (ledger.blocks(), organism_runs::quoted(&run.folder));
+        let blocks = ledger.blocks();
         let cut_short = |message| Damage::new(Cause::CutShort, Some(blocks + 1), message);
         let planned = match run.manifest.length {
             Length::Blocks(planned) => planned,
@@ -167,7 +153,7 @@ impl Verify {
             let torn = if ledger.torn_at.is_some() { " and a torn row" } else { "" };
             let cure = match run.is_being_written() {
                 true => "it is still running".into(),
-                false => format!("`organism resume {folder}` finishes it"),
+                false => format!("`{}` finishes it", run.resume_command()),
             };
             findings.push(cut_short(format!(
                 "the run is cut short, with {blocks}{of} blocks{torn}; {cure}"
@@ -197,62 +183,4 @@ impl Verify {
             format!("the run's head is {head}, and not the expected {expected}{hint}"),
         ))
     }
-
-    /// Keeps a shard's result for `merge`.
-    pub fn save_shard(&self, run: &Run, verification: &Verification) -> Result<()> {
-        files::create_folder(&shard_folder(&run.folder))?;
-        files::write(&shard_path(&run.folder, self.shard), serde_json::to_vec(verification)?)
-    }
-
-    /// Forgets all shards' results, so that none can be merged on a later date as if it were new.
-    pub fn clear_shards(run: &Run) -> Result<()> {
-        let folder = shard_folder(&run.folder);
-        match folder.exists() {
-            true => std::fs::remove_dir_all(&folder)
-                .with_context(|| format!("cannot remove {}", folder.display())),
-            false => Ok(()),
-        }
-    }
-
-    /// One record from the results of all `count` shards of this same check.
-    pub fn merge(&self, run: &Run, count: u32) -> Result<Verification> {
-        let ledger = run.ledger()?;
-        let head = ledger.head().filter(|_| ledger.damage.is_none());
-        let range = self.blocks.unwrap_or(BlockRange { first: 1, last: ledger.blocks() });
-        let (mut parts, mut missing) = (Vec::<Verification>::new(), Vec::new());
-        for shard in (0..count as usize).map(|at| Shard::of(at, count)) {
-            let saved = std::fs::read(shard_path(&run.folder, shard)).unwrap_or_default();
-            let same_check = |part: &Verification| {
-                (part.head, part.blocks) == (head, Some(range))
-                    && parts.first().is_none_or(|first| first.scope == part.scope)
-            };
-            match serde_json::from_slice(&saved) {
-                Ok(part) if same_check(&part) || !part.findings.is_empty() => parts.push(part),
-                _ => missing.push(shard),
-            }
-        }
-        Shard::require_none(missing)?;
-        Self::clear_shards(run)?;
-
-        let mut findings: Vec<Damage> = Vec::new();
-        for found in
-            parts.iter().flat_map(|part| part.findings.clone()).chain(self.check_head(&ledger))
-        {
-            if !findings.contains(&found) {
-                findings.push(found);
-            }
-        }
-        findings.sort_by_key(|finding| finding.block);
-        let first = parts.swap_remove(0);
-        let Verification { result, findings, .. } = conclude(&first.scope, findings);
-        Ok(Verification { result, findings, ..first })
-    }
-}
-
-fn shard_folder(run: &Path) -> PathBuf {
-    run.join("verify-shards")
-}
-
-fn shard_path(run: &Path, shard: Shard) -> PathBuf {
-    shard_folder(run).join(shard.file_stem() + ".json")
 }

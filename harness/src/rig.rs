@@ -131,6 +131,14 @@ impl Rig {
         }
     }
 
+    /// The command of the outside process, if that is the controller.
+    pub fn command(&self) -> Option<&str> {
+        match &self.controllers {
+            Controllers::Process { command, .. } => Some(command),
+            _ => None,
+        }
+    }
+
     /// Whether blocks can be run only from stored actions.
     pub fn controller_is_absent(&self) -> bool {
         matches!(self.controllers, Controllers::Absent)

@@ -30,7 +30,11 @@ pub fn write_with(
         partial.persist(path).map_err(|failure| failure.error)?;
         Ok(File::open(folder)?.sync_all()?)
     };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
+    // What `fill` could not compute is no failure to write.
+    attempt().map_err(|error| match error.root_cause().is::<io::Error>() {
+        true => error.context(format!("cannot write {}", path.display())),
+        false => error,
+    })
 }
 
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {

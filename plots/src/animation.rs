@@ -124,7 +124,7 @@ fn paint(view: &mut Pixmap, mark: &Mark, fit: Transform) -> Option<()> {
     // Just off the first point, so that a ball, whose two ends are one, still has a line to draw.
     path.move_to(x as f32 + 0.01, y as f32);
     mark.points.iter().for_each(|&[x, y]| path.line_to(x as f32, y as f32));
-    let [red, green, blue, opacity] = PAINTS[mark.paint as usize];
+    let [red, green, blue, opacity] = PAINTS[mark.paint.place()];
     paint.set_color_rgba8(red, green, blue, opacity);
     let stroke = Stroke {
         width: (mark.width as f32).max(1.0 / fit.sx),

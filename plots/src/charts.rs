@@ -19,6 +19,9 @@ pub use self::lines::{Lines, Series};
 use crate::figure::{Canvas, shortened, text};
 use crate::palette::{INK, MUTED, RULE};
 
+/// Keeps the axes' titles inside the panel.
+const MARGIN: i32 = 7;
+
 type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 /// A range with a little room around all the values.
@@ -65,9 +68,15 @@ fn chart<'a, 'b>(
     y: Axis,
     left: i32,
 ) -> Result<Chart<'a, 'b>> {
-    title(canvas, heading, left.min(54))?;
+    title(canvas, heading, left.min(60))?;
     let mut builder = ChartBuilder::on(canvas);
-    builder.margin_top(26).margin_right(16).x_label_area_size(40).y_label_area_size(left);
+    builder
+        .margin_top(26)
+        .margin_right(16)
+        .margin_left(MARGIN)
+        .margin_bottom(MARGIN)
+        .x_label_area_size(34)
+        .y_label_area_size(left - MARGIN);
     let mut chart = builder.build_cartesian_2d(x.range.clone(), y.range.clone())?;
     let label = |axis: &Axis, value: f64| match axis.whole && value.fract() != 0.0 {
         true => String::new(),

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use organism_network::files;
+pub use organism_scenarios::shortened;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{self, Font, FontData, FontKey, FontResolver};
 use serde::Serialize;
 
-use crate::palette::{self, INK};
+use crate::palette::{self, INK, MUTED};
 
 /// Pixels of a PNG for each of its SVG's.
 const PNG_SCALE: f32 = 2.0;
@@ -64,9 +65,16 @@ pub fn text_width(label: &str, size: f64) -> i32 {
     (label.chars().count() as f64 * size * 0.6) as i32
 }
 
-/// A label cut down to this many characters.
-pub fn shortened(label: &str, most: usize) -> String {
-    if label.chars().count() > most { format!("{label:.0$}…", most - 1) } else { label.into() }
+/// A note in lines that fit this many pixels.
+fn wrapped(note: &str, width: i32) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in note.split_whitespace() {
+        match lines.last_mut().filter(|line| text_width(&format!("{line} {word}"), 9.6) <= width) {
+            Some(line) => *line += &format!(" {word}"),
+            None => lines.push(word.into()),
+        }
+    }
+    lines
 }
 
 impl Figure {
@@ -92,9 +100,9 @@ impl Figure {
         self
     }
 
-    /// Writes `NAME.svg` and `NAME.png`.
-    pub fn write(&self, folder: &Path) -> Result<()> {
-        let svg = self.whole()?;
+    /// Writes `NAME.svg` and `NAME.png`. They travel without the page, so they say their `source`.
+    pub fn write(&self, folder: &Path, source: &str) -> Result<()> {
+        let svg = self.whole(source)?;
         let resolvers = usvg::Resolvers { font: &BuiltInFont, ..Default::default() };
         let tree = usvg::Tree::from_str(&svg, &usvg::Options::default(), &resolvers)?;
         let size = tree.size().to_int_size().scale_by(PNG_SCALE).context("the figure is empty")?;
@@ -105,8 +113,8 @@ impl Figure {
         files::write(&folder.join(format!("{}.png", self.name)), pixels.encode_png()?)
     }
 
-    /// One SVG: the title and legend, and the panels in rows below.
-    fn whole(&self) -> Result<String> {
+    /// One SVG: the title and legend, the panels in rows, and the caption and source below.
+    fn whole(&self, source: &str) -> Result<String> {
         let most = |of: fn(&Panel) -> u32| self.panels.iter().map(of).max().unwrap_or(1);
         let (cell_width, cell_height) = (most(|panel| panel.width), most(|panel| panel.height));
         let columns = (MAX_FILE_WIDTH / cell_width).min(self.panels.len() as u32).max(1);
@@ -121,9 +129,17 @@ impl Figure {
             next.0 += length;
         }
         let top = if places.is_empty() { 36 } else { next.1 as u32 + 16 };
-        let height = top + cell_height * (self.panels.len() as u32).div_ceil(columns);
+        let foot = top + cell_height * (self.panels.len() as u32).div_ceil(columns);
+        let notes: Vec<String> = [&self.caption, source]
+            .iter()
+            .flat_map(|note| wrapped(note, width as i32 - 20))
+            .collect();
+        let height = foot + 15 * notes.len() as u32 + 12;
         let frame = Panel::draw(width, height, |canvas| {
             canvas.fill(&WHITE)?;
+            for (note, y) in notes.iter().zip((foot as i32 + 10..).step_by(15)) {
+                canvas.draw_text(note, &text(10.5, &MUTED, HPos::Left), (10, y))?;
+            }
             canvas.draw_text(&self.title, &text(15.0, &INK, HPos::Left), (10, 18))?;
             for (((label, _), colour), (x, y)) in self.legend.iter().zip(&self.colours).zip(places)
             {

@@ -141,7 +141,12 @@ impl Report<'_> {
         let all: Vec<&Figure> =
             run_figures.iter().chain(&loop_figure).chain(&diff_figure).chain(of_audits).collect();
         files::create_folder(figures)?;
-        all.par_iter().try_for_each(|figure| figure.write(figures))?;
+        let source = format!(
+            "Run {:.16}: {}.",
+            ledger.head().unwrap_or_default(),
+            manifest.describe_controller()
+        );
+        all.par_iter().try_for_each(|figure| figure.write(figures, &source))?;
         files::write(page, &html)?;
         Ok(Written {
             bytes: html.len(),

@@ -11,7 +11,6 @@ use self::camera::{Camera, Point, add, dot, scale};
 pub const FRAME: [f64; 2] = [800.0, 600.0];
 const TRAIL_POINTS: usize = 30;
 
-/// A place in `PAINTS`.
 #[derive(Clone, Copy)]
 pub enum Paint {
     Floor,
@@ -19,29 +18,37 @@ pub enum Paint {
     Grid,
     Shadow,
     Trail,
-    Top,
-    Side,
-    DarkSide,
-    Limb,
-    Obstacle,
-    Threat,
-    Beacon,
-    Unlit,
-    Odour,
-    Sugar,
-    Push,
+    /// The three pairs of a box's faces.
+    Face(usize),
+    Of(Role),
+}
+
+impl Paint {
+    /// Its place in `PAINTS`.
+    pub fn place(self) -> usize {
+        match self {
+            Self::Floor => 0,
+            Self::Night => 1,
+            Self::Grid => 2,
+            Self::Shadow => 3,
+            Self::Trail => 4,
+            Self::Face(axis) => 5 + axis,
+            Self::Of(role) => 8 + role as usize,
+        }
+    }
 }
 
 /// Red, green, blue and opacity.
-pub const PAINTS: [[u8; 4]; 16] = [
+pub const PAINTS: [[u8; 4]; 17] = [
     [244, 246, 249, 255],
     [176, 184, 198, 255],
     [29, 37, 48, 30],
     [29, 37, 48, 34],
     [0, 114, 178, 130],
+    [0, 84, 133, 255],
+    [0, 114, 178, 255],
     [86, 180, 233, 255],
     [0, 114, 178, 255],
-    [0, 84, 133, 255],
     [38, 62, 88, 255],
     [146, 155, 168, 255],
     [51, 34, 64, 255],
@@ -162,27 +169,16 @@ fn face(centre: Point, axes: [Point; 3], axis: usize, sign: f64) -> [Point; 4] {
 }
 
 fn draw(shape: &Shape, camera: &Camera, marks: &mut Vec<Mark>) {
-    let paint = match shape.role {
-        Role::Torso => Paint::Side,
-        Role::Limb => Paint::Limb,
-        Role::Obstacle => Paint::Obstacle,
-        Role::Threat => Paint::Threat,
-        Role::Beacon => Paint::Beacon,
-        Role::Unlit => Paint::Unlit,
-        Role::Odour => Paint::Odour,
-        Role::Sugar => Paint::Sugar,
-        Role::Push => Paint::Push,
-    };
+    let paint = Paint::Of(shape.role);
     match shape.form {
         Form::Capsule { ends, radius } => marks.extend(camera.rod(paint, ends, Some(radius))),
         Form::Patch { centre: [x, y], radius } => {
             marks.extend(camera.polygon(paint, circle(x, y, radius)))
         }
         Form::Box { centre, axes } => {
-            for (axis, paint) in [Paint::DarkSide, Paint::Side, Paint::Top].into_iter().enumerate()
-            {
+            for axis in 0..3 {
                 let sign = dot(axes[axis], camera.towards_eye(centre)).signum();
-                marks.extend(camera.polygon(paint, face(centre, axes, axis, sign)));
+                marks.extend(camera.polygon(Paint::Face(axis), face(centre, axes, axis, sign)));
             }
         }
     }

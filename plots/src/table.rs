@@ -46,6 +46,7 @@ pub fn write_table(
         "{} exists and is not an earlier table of this kind, so it is not overwritten; give another name",
         path.display()
     );
+    files::create_folder(files::folder_of(path))?;
     files::write_with(path, |file| {
         if is_parquet(path) {
             write_parquet(file, columns, fill)
@@ -107,9 +108,9 @@ fn write_csv<W: Write>(
                     Values::Reals(values) => write!(field, "{:?}", values[row])?,
                     Values::Texts(values) => field.push_str(&inert(values[row])),
                 }
-                writer.write_field(&field)?;
+                writer.write_field(&field).map_err(std::io::Error::from)?;
             }
-            writer.write_record(None::<&[u8]>)?;
+            writer.write_record(None::<&[u8]>).map_err(std::io::Error::from)?;
         }
         Ok(())
     })?;

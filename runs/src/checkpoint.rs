@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::damage::{Cause, Damage};
 use crate::directory::Run;
+use crate::events::Event;
 use crate::ledger::Row;
 use crate::manifest::FORMAT;
 
@@ -41,8 +42,8 @@ impl Run {
         Ok(blocks.map(|block| (block, None)).chain(noted).filter(|found| found.0 > 0).collect())
     }
 
-    /// Writes the state that follows `row`, and gives the file's hash.
-    pub(crate) fn write_checkpoint(&self, row: &Row, state: State) -> Result<Fingerprint> {
+    /// Writes the state that follows `row`, and notes it in the events.
+    pub(crate) fn write_checkpoint(&self, row: &Row, state: State, wall_s: f64) -> Result<()> {
         let bytes = encode(&Checkpoint {
             magic: MAGIC,
             format: FORMAT,
@@ -52,7 +53,12 @@ impl Run {
         });
         files::create_folder(&self.path("checkpoints"))?;
         files::write(&self.checkpoint_path(row.block), &bytes)?;
-        Ok(Fingerprint::of(bytes))
+        self.log(Event::Checkpoint {
+            block: row.block,
+            sha256: Fingerprint::of(bytes),
+            chain_sha256: row.chain,
+            wall_s,
+        })
     }
 
     /// The state that follows `row`, once a fresh organism has taken it up and shown the row's

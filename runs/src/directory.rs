@@ -1,10 +1,9 @@
 //! The run directory: making one, opening one that may be a stranger's, and its lock.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use organism_harness::body::{CartPole, ModelFiles};
@@ -12,10 +11,12 @@ use organism_harness::{Mind, Rig};
 use organism_network::connectome::{Connectome, Origin};
 use organism_network::{Fingerprint, STEP_S, files};
 
-use crate::damage::{Cause, Damage};
+use crate::damage::Damage;
 use crate::events::{self, Event, Events};
 use crate::ledger::Ledger;
-use crate::manifest::{ControllerKind, FORMAT, Length, Manifest, Platform, Stored};
+use crate::lock::Lock;
+use crate::manifest::{ControllerKind, FORMAT, Length, Manifest, Stored};
+use crate::platform::Platform;
 
 const MANIFEST: &str = "manifest.json";
 const LOCK: &str = ".lock";
@@ -30,29 +31,9 @@ pub struct Run {
     stored: Stored,
 }
 
-/// The right to write something. The system takes it back when the process ends, however it ends.
-pub struct Lock(#[expect(dead_code, reason = "it is held, not read")] File);
-
-impl Lock {
-    /// Locks a file, creating it if need be. `None` if another process holds it.
-    pub fn take(path: &Path) -> Result<Option<Self>> {
-        let failed = || format!("cannot lock {}", path.display());
-        let file = File::options().append(true).create(true).open(path).with_context(failed)?;
-        // A few tries, because `status` holds the lock for an instant to see whether it is free.
-        for _ in 0..10 {
-            match file.try_lock() {
-                Ok(()) => return Ok(Some(Self(file))),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
-                Err(TryLockError::Error(error)) => return Err(error).with_context(failed),
-            }
-        }
-        Ok(None)
-    }
-
-    fn run(folder: &Path) -> Result<Self> {
-        Self::take(&folder.join(LOCK))?
-            .with_context(|| format!("another process is writing {}", folder.display()))
-    }
+fn lock(folder: &Path) -> Result<Lock> {
+    Lock::take(&folder.join(LOCK))?
+        .with_context(|| format!("another process is writing {}", folder.display()))
 }
 
 impl Run {
@@ -88,7 +69,7 @@ impl Run {
     ) -> Result<(Self, Lock)> {
         Self::check_vacant(folder)?;
         files::create_folder(folder)?;
-        let lock = Lock::run(folder)?;
+        let lock = lock(folder)?;
         Self::check_vacant(folder)?;
         remove_partial_files(folder);
 
@@ -138,15 +119,14 @@ impl Run {
     /// Opens a run in order to add blocks to it.
     pub fn open_locked(folder: &Path) -> Result<(Self, Lock)> {
         Self::open(folder)?;
-        let lock = Lock::run(folder)?;
+        let lock = lock(folder)?;
         [folder, &folder.join("checkpoints")].into_iter().for_each(remove_partial_files);
         // Again, in case the last holder changed its length meanwhile.
         Ok((Self::open(folder)?, lock))
     }
 
     pub fn is_being_written(&self) -> bool {
-        File::open(self.path(LOCK))
-            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        Lock::is_held(&self.path(LOCK))
     }
 
     pub fn path(&self, within: &str) -> PathBuf {
@@ -166,6 +146,10 @@ impl Run {
         Ledger::read(&self.path("ledger.csv"), self.chain_start())
     }
 
+    pub(crate) fn cannot_write_ledger(&self) -> String {
+        format!("cannot write {}", self.path("ledger.csv").display())
+    }
+
     pub fn events(&self) -> Result<Events> {
         Events::read(&self.path("events.jsonl"))
     }
@@ -177,6 +161,30 @@ impl Run {
     /// For a run whose manifest is too damaged to open.
     pub fn log_in(folder: &Path, event: Event) -> Result<()> {
         events::append(&folder.join("events.jsonl"), event)
+    }
+
+    /// Each time that the run was resumed with another command than its own: after which block, and which.
+    pub fn other_controllers<'a>(
+        &'a self,
+        events: &'a Events,
+    ) -> impl Iterator<Item = (u64, &'a str)> {
+        events.0.iter().filter_map(|logged| match (&logged.event, &self.manifest.controller) {
+            (
+                Event::Resume { from, controller: Some(other), .. },
+                ControllerKind::Process { command },
+            ) if other != command => Some((*from, other.as_str())),
+            _ => None,
+        })
+    }
+
+    /// What a user types to continue it.
+    pub fn resume_command(&self) -> String {
+        let outside = matches!(self.manifest.controller, ControllerKind::Process { .. });
+        format!(
+            "organism resume {}{}",
+            quoted(&self.folder),
+            if outside { " --controller COMMAND" } else { "" }
+        )
     }
 
     /// Whether the ledger has every block that was planned, and no more.
@@ -233,6 +241,12 @@ impl Run {
                 let unpacked = Connectome::unpack(&take(NETWORK)?);
                 let connectome = unpacked
                     .map_err(|error| Damage::file(&self.path("inputs").join(NETWORK), error))?;
+                let counts = [connectome.neurons.len(), connectome.graph.connections()]
+                    .map(|count| count as u64);
+                let miscounts = || {
+                    Damage::file(&self.path(MANIFEST), "its counts are not those of the network")
+                };
+                ensure!(counts == [self.manifest.neurons, self.manifest.connections], miscounts());
                 Mind::Connectome(Arc::new(connectome), self.manifest.calibration.clone())
             }
         };
@@ -242,33 +256,6 @@ impl Run {
         let experiment = self.manifest.experiment.clone();
         let files = (!experiment.body.is_cartpole()).then(|| ModelFiles(body.collect()));
         Rig::new(experiment, files, mind).with_context(|| self.folder.display().to_string())
-    }
-
-    /// Fails if physics rounds differently here than where the run was made.
-    pub fn check_physics(&self, rig: &Rig) -> Result<()> {
-        if rig.physics_fingerprint()? == self.manifest.physics_sha256 {
-            return Ok(());
-        }
-        Err(self.platform_differs().into())
-    }
-
-    pub fn platform_differs(&self) -> Damage {
-        let (there, here) = (&self.manifest.platform, Platform::here());
-        let why = match () {
-            () if there.machine.architecture != here.machine.architecture => {
-                "the processor is of another architecture"
-            }
-            () if there.mujoco != here.mujoco => "MuJoCo is of another version",
-            () => "this is another build of MuJoCo or of organism",
-        };
-        let message = format!(
-            "physics rounds differently here, because {why}: the run was made by {there}, and this is {here}. \
-             That says nothing against the run. Check it on a machine like its own, or use `verify --controller-only`"
-        );
-        Damage {
-            parted: Some(crate::Part::Body),
-            ..Damage::new(Cause::DifferentPlatform, None, message)
-        }
     }
 }
 

@@ -9,11 +9,11 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use organism_network::Fingerprint;
-use organism_scenarios::BlockRange;
 use serde::{Deserialize, Serialize};
 
-use crate::damage::Damage;
-use crate::manifest::{Length, Platform};
+use crate::evidence::{Interruption, Verification};
+use crate::manifest::Length;
+use crate::platform::Platform;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -25,6 +25,8 @@ pub enum Event {
     Resume {
         from: u64,
         length: Length,
+        /// The command of the outside process that went on with it.
+        controller: Option<String>,
         #[serde(flatten)]
         platform: Platform,
     },
@@ -54,83 +56,6 @@ pub enum StopReason {
     Finished,
     Signal,
     Error,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Verification {
-    /// `identical`, or `failed`.
-    pub result: String,
-    /// What was recomputed: `whole loop`, `plant only`, `controller only`, or `audit NAME`.
-    pub scope: String,
-    /// The blocks compared, and whether they are all that the run has.
-    pub blocks: Option<BlockRange>,
-    pub all_blocks: bool,
-    pub head: Option<Fingerprint>,
-    pub reloads: Vec<Reload>,
-    pub findings: Vec<Damage>,
-    #[serde(flatten)]
-    pub platform: Platform,
-}
-
-impl Verification {
-    /// What was checked, in words.
-    pub fn describe(&self) -> String {
-        match self.blocks {
-            Some(blocks) if self.all_blocks => {
-                format!("all blocks ({blocks}), {}", self.scope)
-            }
-            Some(blocks) => format!("only blocks {blocks}, {}", self.scope),
-            None => self.scope.clone(),
-        }
-    }
-}
-
-/// A checkpoint that was loaded into a fresh organism, and gave the ledger's state fingerprint.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Reload {
-    pub block: u64,
-    pub state_sha256: Fingerprint,
-}
-
-/// Two cycles in one go, beside one and one through a checkpoint.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Interruption {
-    pub passed: bool,
-    /// The blocks in each half.
-    pub half: u64,
-    /// State fingerprints, after the first half and after the second.
-    pub unbroken: [Fingerprint; 2],
-    pub resumed: [Fingerprint; 2],
-    pub omissions: Vec<Omission>,
-}
-
-impl Interruption {
-    /// Each way of running it, its two fingerprints, and a word on them.
-    pub fn rows(&self) -> Vec<(String, [Fingerprint; 2], &'static str)> {
-        let same = if self.resumed == self.unbroken { "identical" } else { "DIFFERS" };
-        let omission = |omission: &Omission| {
-            let verdict = match (omission.in_use, omission.states[0] == self.unbroken[0]) {
-                (false, _) => "nothing to leave out",
-                (true, false) => "differs, as it must",
-                (true, true) => "NOT NOTICED",
-            };
-            (format!("without {}", omission.section), omission.states, verdict)
-        };
-        let both = [
-            ("in one go".into(), self.unbroken, ""),
-            ("through a checkpoint".into(), self.resumed, same),
-        ];
-        both.into_iter().chain(self.omissions.iter().map(omission)).collect()
-    }
-}
-
-/// A negative control: the same, with one section left out of the checkpoint.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Omission {
-    pub section: String,
-    /// Whether the section held anything other than a fresh organism's.
-    pub in_use: bool,
-    pub states: [Fingerprint; 2],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -5,9 +5,8 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use organism_harness::Record;
+use organism_harness::{Organism, Record, Rig, Trace, run_block};
 use organism_network::Fingerprint;
-use organism_scenarios::Slot;
 use serde::{Deserialize, Serialize};
 
 use crate::damage::{Cause, Damage};
@@ -57,12 +56,17 @@ impl fmt::Display for Part {
 }
 
 impl Row {
-    pub fn new(
-        slot: Slot,
-        record: &Record,
-        state: Fingerprint,
+    /// Runs one of the experiment's blocks, and gives its row as it follows `previous_chain`.
+    pub fn compute(
+        rig: &Rig,
+        organism: &mut Organism,
+        block: u64,
         previous_chain: Fingerprint,
-    ) -> Self {
+        trace: Option<&mut Trace>,
+    ) -> Result<(Self, Record)> {
+        let slot = rig.experiment.slot(block);
+        let record = run_block(organism, &rig.plan(block)?, trace)
+            .with_context(|| format!("block {block} ({})", slot.situation))?;
         let mut row = Self {
             block: slot.block,
             cycle: slot.cycle,
@@ -73,11 +77,30 @@ impl Row {
             displacement_m: record.outcome.displacement_m,
             actions: record.actions,
             trajectory: record.trajectory,
-            state,
+            state: organism.controller.save().fingerprint(),
             chain: previous_chain,
         };
         row.chain = link(previous_chain, row.fields().iter().map(String::as_bytes));
-        row
+        Ok((row, record))
+    }
+
+    /// Fails, saying what parted, unless the block came out the same when it was computed again.
+    pub fn confirm(&self, again: &Self) -> Result<(), Damage> {
+        let shown = |(column, ledger, replay): (&str, String, String)| match column
+            .ends_with("sha256")
+        {
+            true => format!("{column} is {ledger:.16} in the ledger and {replay:.16} on replay"),
+            false => format!("{column} is {ledger} in the ledger and {replay} on replay"),
+        };
+        let differences: Vec<_> = self.differences(again).into_iter().map(shown).collect();
+        if differences.is_empty() {
+            return Ok(());
+        }
+        let (Self { block, situation, .. }, parted) = (self, self.parted(again));
+        let part = parted.map_or("schedule".into(), |part| part.to_string());
+        let message =
+            format!("block {block} ({situation}) parts in the {part}: {}", differences.join("; "));
+        Err(Damage { parted, ..Damage::new(Cause::ReplayDiffers, Some(*block), message) })
     }
 
     /// As written. Numbers have the fewest digits that read back exactly.
@@ -123,7 +146,7 @@ impl Row {
     }
 
     /// What parted first, supposing that the same actions would give the same motion.
-    pub fn parted(&self, other: &Self) -> Option<Part> {
+    fn parted(&self, other: &Self) -> Option<Part> {
         let differs =
             |column| self.differences(other).iter().any(|difference| difference.0 == column);
         let order = [

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use organism_harness::Calibration;
-use organism_harness::body::mujoco_version;
 use organism_network::connectome::Origin;
 use organism_network::{Fingerprint, Hasher, files};
 use organism_scenarios::Experiment;
@@ -14,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::damage::Damage;
+use crate::platform::Platform;
 
 /// The version of the run directory and of the arithmetic. Any change that makes a stored run
 /// read or replay differently needs a new one, and a way to go on opening this one.
@@ -61,41 +61,6 @@ pub enum ControllerKind {
     Wasm,
 }
 
-/// What made a run, or checked it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Platform {
-    pub program: String,
-    pub mujoco: String,
-    pub machine: Machine,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Machine {
-    pub architecture: String,
-    pub processor: String,
-    pub cores: u64,
-}
-
-impl Platform {
-    pub fn here() -> Self {
-        let about = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let model = about.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-        let machine = Machine {
-            architecture: std::env::consts::ARCH.into(),
-            processor: model.map_or("unknown", |model| model.1.trim()).into(),
-            cores: std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64),
-        };
-        Self { program: env!("CARGO_PKG_VERSION").into(), mujoco: mujoco_version().into(), machine }
-    }
-}
-
-impl fmt::Display for Platform {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { program, mujoco, machine: Machine { architecture, processor, .. } } = self;
-        write!(formatter, "organism {program}, MuJoCo {mujoco}, {architecture} ({processor})")
-    }
-}
-
 impl Manifest {
     /// What controlled the body, in words.
     pub fn describe_controller(&self) -> String {
@@ -110,8 +75,12 @@ impl Manifest {
                 let Self {
                     neurons, connections, experiment: Experiment { arithmetic, .. }, ..
                 } = self;
+                let altered =
+                    !self.experiment.lesions.is_empty() || !self.experiment.activations.is_empty();
+                let altered =
+                    if altered { ", with the experiment's own lesions or activations" } else { "" };
                 format!(
-                    "{origin}{null}: {neurons} neurons, {connections} connections, {arithmetic}"
+                    "{origin}{null}: {neurons} neurons, {connections} connections, {arithmetic}{altered}"
                 )
             }
         }
@@ -153,7 +122,8 @@ impl Stored {
         files::write(path, serde_json::to_string_pretty(&sealed)? + "\n")
     }
 
-    /// Covers all that decides a block, and not the run's length or where its inputs came from.
+    /// Covers all that decides a block, and whether the network is the surrogate. It leaves out the
+    /// run's length, and which files its inputs came from.
     pub fn chain_start(&self) -> Fingerprint {
         let Self(all) = self;
         let mut experiment = all["experiment"].clone();
@@ -169,6 +139,7 @@ impl Stored {
             &all["inputs"],
             &all["calibration"],
             &all["controller"]["kind"],
+            &all["connectome"]["kind"],
         ];
         fingerprint(&parts.into_iter().cloned().collect())
     }

@@ -1,20 +1,23 @@
 //! Chaining blocks into a run, from its start or from where it stopped.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use organism_harness::{Detail, Organism, Record, Rig, Trace, run_block};
-use organism_network::State;
+use organism_harness::{Detail, Organism, Record, Rig, Trace};
+use organism_network::Fingerprint;
 
 use crate::damage::{Cause, Damage};
-use crate::directory::{Lock, Run};
+use crate::directory::Run;
 use crate::events::{Event, StopReason};
-use crate::ledger::{self, COLUMNS, Ledger, Row};
-use crate::manifest::{Length, Platform};
+use crate::ledger::{self, Row};
+use crate::lock::Lock;
+use crate::manifest::Length;
+use crate::platform::Platform;
+use crate::recovery::{Recovered, recover};
 
 /// What the scheduler tells its caller as it goes.
 pub enum Notice<'a> {
@@ -42,8 +45,9 @@ pub struct Scheduler<'a> {
     saved: u64,
     /// Rows that the ledger already has and the organism has yet to reach, the next one last.
     ahead: Vec<Row>,
-    /// Checkpoints after `saved` that are damaged or missing, to be written again on the way.
-    lost: BTreeSet<u64>,
+    /// Checkpoints after `saved` that are to be written again on the way, each with the chain that
+    /// the events say it had.
+    lost: BTreeMap<u64, Option<Fingerprint>>,
     started: Instant,
     earlier_wall_s: f64,
 }
@@ -70,20 +74,23 @@ impl<'a> Scheduler<'a> {
         }
         run.check_physics(rig)?;
 
-        let mut repairs = Vec::new();
-        let (saved, state, lost) = last_sound_checkpoint(run, rig, &ledger, &mut repairs)?;
+        let Recovered { block: saved, state, lost, ledger: file } =
+            recover(run, rig, &ledger, &mut |message| {
+                notify(Notice::Repair(&message));
+                run.log(Event::Repair { message })
+            })?;
         let mut organism = rig.organism()?;
         organism.controller.load(&state)?;
-        let file = open_ledger(run, &ledger, &mut repairs)?;
-        for message in repairs {
-            notify(Notice::Repair(&message));
-            run.log(Event::Repair { message })?;
-        }
         let idle = length == Length::Blocks(saved) && length == run.manifest.length;
         run.set_length(length)?;
         if !idle {
             run.log(match resumed {
-                true => Event::Resume { from: saved, length, platform: Platform::here() },
+                true => Event::Resume {
+                    from: saved,
+                    length,
+                    controller: rig.command().map(String::from),
+                    platform: Platform::here(),
+                },
                 false => Event::Start { length },
             })?;
         }
@@ -125,21 +132,14 @@ impl<'a> Scheduler<'a> {
             let block = self.block() + 1;
             let mut trace = (!self.run.tapes().is_empty())
                 .then(|| Trace::new(&self.rig.columns, Detail::Numbers));
-            let slot = self.rig.experiment.slot(block);
-            let record = run_block(&mut self.organism, &self.rig.plan(block)?, trace.as_mut())
-                .with_context(|| format!("block {block} ({})", slot.situation))?;
-            let state = self.organism.controller.save().fingerprint();
-            let row = Row::new(
-                slot,
-                &record,
-                state,
-                self.last.as_ref().map_or(chain_start, |row| row.chain),
-            );
+            let previous = self.last.as_ref().map_or(chain_start, |row| row.chain);
+            let (row, record) =
+                Row::compute(self.rig, &mut self.organism, block, previous, trace.as_mut())?;
             self.enter(&row, trace.as_ref())?;
             let wall_s = self.wall_s();
             (self.notify)(Notice::Block { row: &row, record: &record, wall_s });
             self.last = Some(row);
-            if block.is_multiple_of(every) || self.lost.contains(&block) {
+            if block.is_multiple_of(every) || self.lost.contains_key(&block) {
                 self.checkpoint()?;
             }
         }
@@ -154,24 +154,19 @@ impl<'a> Scheduler<'a> {
     /// Appends a row. One that the ledger already has is compared with it, and never rewritten.
     fn enter(&mut self, row: &Row, trace: Option<&Trace>) -> Result<()> {
         let known = self.ahead.pop();
-        if let Some(known) = known.as_ref().filter(|known| known.chain != row.chain) {
-            let columns: Vec<_> =
-                known.differences(row).iter().map(|difference| difference.0).collect();
+        known.as_ref().map(|known| known.confirm(row)).transpose()?;
+        if self.lost.get(&row.block).copied().flatten().is_some_and(|noted| noted != row.chain) {
             let message = format!(
-                "block {} does not come out as the ledger has it ({} differ); no row has been changed",
-                row.block,
-                columns.join(", ")
+                "the rows computed again do not give the chain that block {} had",
+                row.block
             );
-            bail!(Damage {
-                parted: known.parted(row),
-                ..Damage::new(Cause::ReplayDiffers, Some(row.block), message)
-            });
+            bail!(Damage::new(Cause::ReplayDiffers, Some(row.block), message));
         }
         trace.map(|trace| self.run.write_tapes(row.block, trace)).transpose()?;
         if known.is_none() {
             self.file
                 .write_all(&ledger::line(&row.fields())?)
-                .with_context(|| cannot_write(self.run))?;
+                .with_context(|| self.run.cannot_write_ledger())?;
         }
         Ok(())
     }
@@ -182,15 +177,10 @@ impl<'a> Scheduler<'a> {
             return Ok(());
         };
         self.run.sync_tapes()?;
-        self.file.sync_data().with_context(|| cannot_write(self.run))?;
-        let sha256 = self.run.write_checkpoint(row, self.organism.controller.save())?;
+        self.file.sync_data().with_context(|| self.run.cannot_write_ledger())?;
+        self.run.write_checkpoint(row, self.organism.controller.save(), self.wall_s())?;
         self.saved = row.block;
-        self.run.log(Event::Checkpoint {
-            block: row.block,
-            sha256,
-            chain_sha256: row.chain,
-            wall_s: self.wall_s(),
-        })
+        Ok(())
     }
 
     fn block(&self) -> u64 {
@@ -206,54 +196,9 @@ impl<'a> Scheduler<'a> {
             Length::Blocks(total) => self.block() >= total,
             Length::Seconds(seconds) => {
                 let caught_up = self.ahead.is_empty()
-                    && self.lost.last().is_none_or(|&lost| lost <= self.block());
+                    && self.lost.keys().next_back().is_none_or(|&lost| lost <= self.block());
                 self.wall_s() >= seconds && self.block() > 0 && caught_up
             }
         }
     }
-}
-
-fn cannot_write(run: &Run) -> String {
-    format!("cannot write {}", run.path("ledger.csv").display())
-}
-
-/// Its block and state, and the blocks of the later ones, which are not sound.
-fn last_sound_checkpoint(
-    run: &Run,
-    rig: &Rig,
-    ledger: &Ledger,
-    repairs: &mut Vec<String>,
-) -> Result<(u64, State, BTreeSet<u64>)> {
-    let mut lost = BTreeSet::new();
-    for (block, noted) in run.checkpoints()?.into_iter().rev() {
-        match ledger.row(block).map(|row| run.read_checkpoint(rig, row, noted)) {
-            Some(Ok(state)) => return Ok((block, state, lost)),
-            Some(Err(damage)) if damage.cause == Cause::EditedLedger => bail!(damage),
-            Some(Err(damage)) => repairs.push(format!("{damage}; going back to the checkpoint before it")),
-            None => repairs.push(format!("the ledger ends before the checkpoint of block {block}; its lost rows will be computed again")),
-        }
-        lost.insert(block);
-    }
-    Ok((0, State::default(), lost))
-}
-
-/// Opens the ledger for appending, with its header and without any torn end.
-fn open_ledger(run: &Run, ledger: &Ledger, repairs: &mut Vec<String>) -> Result<File> {
-    let mut attempt = || -> Result<File> {
-        let mut file = File::options().append(true).create(true).open(run.path("ledger.csv"))?;
-        if let Some(whole) = ledger.torn_at {
-            let torn = file.metadata()?.len() - whole;
-            repairs.push(format!(
-                "dropped {torn} bytes of a torn write from the ledger, after block {}",
-                ledger.blocks()
-            ));
-            file.set_len(whole)?;
-        }
-        if file.metadata()?.len() == 0 {
-            file.write_all(&ledger::line(&COLUMNS)?)?;
-            File::open(&run.folder)?.sync_all()?;
-        }
-        Ok(file)
-    };
-    attempt().with_context(|| cannot_write(run))
 }

@@ -76,6 +76,29 @@ impl Experiment {
         Ok(())
     }
 
+    /// Settings that are valid, but will do nothing in this run.
+    pub fn idle_settings(&self, defaults: &Self) -> Vec<String> {
+        let (mut notes, block_s) = (Vec::new(), f64::from(self.steps_per_block) * 0.02);
+        for (name, situation) in
+            self.situations.iter().filter(|(name, own)| defaults.situations.get(*name) != Some(own))
+        {
+            let times = situation.pushes.iter().map(|push| push.at_s).chain(situation.lights_out_s);
+            if !self.cycle.contains(name) && !self.body.is_cartpole() {
+                notes.push(format!(
+                    "situations.{name} is not in the cycle, so only an audit can use it"
+                ));
+            } else if times.into_iter().any(|time| time.bounds()[0] >= block_s) {
+                notes.push(format!(
+                    "situations.{name} has a push or darkness after its block has ended"
+                ));
+            }
+        }
+        if self.cartpole != defaults.cartpole && !self.body.is_cartpole() {
+            notes.push("the cartpole settings apply only to --body cartpole".into());
+        }
+        notes
+    }
+
     pub fn situation(&self, name: &str) -> Result<&Situation> {
         let unknown =
             || format!("there is no situation `{name}`{}", suggest(name, self.situations.keys()));
@@ -186,6 +209,10 @@ fn check_situation(situation: &Situation) -> Result<()> {
         success.min_past_obstacles_m,
     ];
     ensure!(limits.into_iter().flatten().all(f64::is_finite), "success: a limit is not a number");
+    ensure!(
+        success.min_past_obstacles_m.is_none() || !obstacles.is_empty(),
+        "its success needs an obstacle, and it has none"
+    );
     let needs_source = success.max_source_distance_m.is_some()
         || success.nearest_to_first_source
         || situation.reward.nearness != 0.0;

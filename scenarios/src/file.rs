@@ -14,6 +14,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
 use crate::experiment::Experiment;
+use crate::suggest;
 
 /// The commented file that `organism init` writes. It is the only home of the defaults.
 pub const DEFAULT_EXPERIMENT: &str = include_str!("default.toml");
@@ -43,8 +44,17 @@ impl Experiment {
         }
         let mut experiment = merged(&layers)?;
 
+        let written = merged(&layers[..layers.len() - settings.len()])?;
+        let is_stray = |name: &&String| {
+            !written.situations.contains_key(*name) && !experiment.cycle.contains(name)
+        };
+        if let Some(name) = experiment.situations.keys().find(is_stray) {
+            bail!(
+                "--set situations.{name}: it is not a situation of the file or the cycle{}",
+                suggest(name, written.situations.keys())
+            );
+        }
         if let Some(folder) = file.and_then(Path::parent) {
-            let written = merged(&layers[..layers.len() - settings.len()])?;
             let beside = |path: &str| folder.join(path).to_string_lossy().into_owned();
             let source = &mut experiment.connectome.source;
             if *source == written.connectome.source
@@ -77,6 +87,10 @@ fn as_toml(setting: &str) -> Result<String> {
         bail!("--set {setting}: expected KEY=VALUE, as in model.synapse_mv=0.3");
     };
     let (is_toml, text) = (DeValue::parse(value.trim()).is_ok(), toml::Value::from(value));
+    ensure!(
+        is_toml || !value.starts_with(['[', '{']),
+        "--set {setting:.80}: that is not a TOML list or table; names in one need quotes, as in \"cycle=['seek', 'flee']\""
+    );
     Ok(if is_toml { format!("{key} = {value}") } else { format!("{key} = {text}") })
 }
 
@@ -88,6 +102,12 @@ fn merged(layers: &[Layer]) -> Result<Experiment> {
         let toml_error =
             |error: toml::de::Error| blame(error.span().map(|s| s.start), error.message());
         let table = DeTable::parse(&layer.text).map_err(toml_error)?.into_inner();
+        // Cycles and blocks are one setting, which the later layer decides.
+        if let Some(DeValue::Table(run)) = all.get_mut("run").map(Spanned::get_mut)
+            && table.get("run").is_some_and(|run| run.get_ref().get("cycles").is_some())
+        {
+            run.remove("blocks");
+        }
         merge(&mut all, table).map_err(|(at, message)| blame(Some(at), &message))?;
         let result = Experiment::deserialize(Deserializer::from(Spanned::new(0..0, all.clone())));
         // A later `--set` may yet supply a key that is missing.

@@ -30,3 +30,8 @@ pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a String>) -> S
         _ => format!("; there are: {}", known.join(", ")),
     }
 }
+
+/// A name cut down to this many characters.
+pub fn shortened(label: &str, most: usize) -> String {
+    if label.chars().count() > most { format!("{label:.0$}…", most - 1) } else { label.into() }
+}

@@ -57,6 +57,9 @@ fn each_mistake_is_named_with_its_place() {
         ("", "situations.turn.turn_deg=[9, 1]", "lower bound first"),
         ("", "lesions=[{organ='vison'}]", "did you mean `vision`?"),
         ("[situations.'=1+1']", "seed=1", "not start with ="),
+        ("", "situations.sek.walk=1", "did you mean `seek`?"),
+        ("", "cycle=[seek]", "need quotes"),
+        ("", "situations.seek.success.min_past_obstacles_m=1", "needs an obstacle"),
         ("", "seed", "expected KEY=VALUE"),
     ] {
         let error = load(text, &[setting]).unwrap_err();
@@ -67,6 +70,8 @@ fn each_mistake_is_named_with_its_place() {
 #[test]
 fn the_reference_length_is_1152_cycles_and_6_blocks() {
     let experiment = load("repeat_every_cycle = true", &[]).unwrap();
+    assert_eq!(load("run.blocks = 7", &["run.cycles=3"]).unwrap().planned_blocks(), 45);
+    assert_eq!(load("run.cycles = 3", &["run.blocks=7"]).unwrap().planned_blocks(), 7);
     let slot = experiment.slot(17_286);
     assert_eq!((slot.cycle, slot.slot, slot.situation), (1153, 6, "flee"));
     assert_eq!(experiment.drawn_as(17_286), experiment.slot(6));

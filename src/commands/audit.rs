@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
-use organism_audits::audit::{Audit, Effect, Outcome, Request, Results};
+use anyhow::{Result, bail};
+use organism_audits::audit::{Audit, Effect, Found, Outcome, Request, Results};
 use organism_audits::{Replay, Shard};
 use organism_network::connectome::inline_id_files;
 use organism_runs::Run;
@@ -32,10 +32,11 @@ pub struct Arguments {
     /// Steps in each block [default: the experiment's]
     #[arg(long, value_name = "N")]
     steps: Option<u32>,
-    /// An organ of the experiment, or a selector [default: every organ]
+    /// An organ or a selector; it can be repeated [default: every organ, or with --fraction or
+    /// --activate those that are only cells]
     #[arg(long, value_name = "NAME|SELECTOR")]
     organ: Vec<String>,
-    /// [default: those of the cycle]
+    /// It can be repeated [default: those of the cycle]
     #[arg(long, value_name = "NAME")]
     situation: Vec<String>,
     /// The blocks of the checkpoints to audit; 0 is a fresh organism [default: 0 and the last]
@@ -88,9 +89,14 @@ pub fn execute(arguments: Arguments) -> Result<Reply> {
     let (rig, ledger) = (run.rig(None)?, run.ledger()?.sound()?);
     run.check_physics(&rig)?;
     let (replay, progress) = (Replay::new(&run, &rig, &ledger)?, output::block_progress());
-    let audit = Audit::prepare(&replay, arguments.name.as_deref(), &request, &progress)?;
-
     let cluster = &arguments.cluster;
+    let audit = match Audit::find(&replay, arguments.name.as_deref(), &request)? {
+        Found::Begun(audit) => audit,
+        Found::New { name, .. } if cluster.merge.is_some() => {
+            bail!("there is no audit {name} with these settings to merge")
+        }
+        Found::New { name, design } => Audit::create(&replay, name, design, &progress)?,
+    };
     if cluster.slurm {
         return cluster.submit("audit", &run.folder, &[format!("--name={}", audit.name)]);
     }
@@ -190,8 +196,6 @@ fn tables(results: &Results, screen: bool) -> Vec<String> {
         count(Outcome::NoDetectableEffect),
         count(Outcome::Identical)
     ));
-    lines.extend((!results.can_detect).then(|| {
-        "With fewer than 6 seeds no difference, however large, can pass the test.".into()
-    }));
+    lines.extend(results.warnings());
     lines
 }

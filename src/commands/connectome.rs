@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use organism_network::connectome::{Connectome, Key, Loaded, Origin, inline_id_files};
 use organism_plots::{Values, write_table};
 use organism_scenarios::Experiment;
@@ -72,6 +72,15 @@ pub fn execute(command: Command) -> Result<Reply> {
         Command::Info { select, brain } => info(&brain.load()?.1, &select),
         Command::Export { out, brain } => {
             let (experiment, loaded) = brain.load()?;
+            if let (Origin::Tables { files }, Ok(there)) =
+                (&loaded.origin, organism_network::files::fingerprint(&out))
+            {
+                ensure!(
+                    files.iter().all(|file| file.sha256 != there),
+                    "{} is one of the source tables, so it is not overwritten",
+                    out.display()
+                );
+            }
             export(&loaded.connectome, experiment.model.synapse_mv, &out)?;
             let mut reply = describe(&loaded);
             reply.lines.push(format!("written to {}", out.display()));

@@ -23,7 +23,7 @@ pub struct Arguments {
     /// Another run, to show beside this one where they first part
     #[arg(long, value_name = "DIR")]
     diff: Option<PathBuf>,
-    /// The page; its figures go into a folder beside it [default: report.html in the run]
+    /// The page, or a folder for it; its figures go beside it [default: report.html in the run]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 }
@@ -40,6 +40,9 @@ pub fn execute(arguments: Arguments) -> Result<Reply> {
     let (run, other) =
         (Run::open(&arguments.run)?, arguments.diff.as_deref().map(Run::open).transpose()?);
     let (page, figures) = match arguments.out {
+        Some(folder) if folder.is_dir() || folder.to_string_lossy().ends_with('/') => {
+            (folder.join("report.html"), folder.join("figures"))
+        }
         Some(page) => (page.clone(), page.with_extension("figures")),
         None => (run.path("report.html"), run.path("figures")),
     };

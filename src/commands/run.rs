@@ -13,7 +13,7 @@ use organism_scenarios::Experiment;
 
 use super::resume::advance;
 use crate::options::{self, BrainOptions, ControllerOptions, duration, setting};
-use crate::output::Reply;
+use crate::output::{self, Reply};
 
 /// Run an experiment, block by block, into a new run directory
 #[derive(clap::Args)]
@@ -61,11 +61,11 @@ pub fn execute(arguments: Arguments) -> Result<Reply> {
         setting("run.checkpoint_every", arguments.checkpoint_every),
         setting("run.store_observations", arguments.store_observations.then_some(true)),
     ];
-    let mut experiment = arguments.brain.experiment(arguments.experiment.as_deref(), flags)?;
-    if arguments.cycles.is_some() {
-        experiment.run.blocks = None;
-        experiment.check()?;
-    }
+    let experiment = arguments.brain.experiment(arguments.experiment.as_deref(), flags)?;
+    experiment
+        .idle_settings(&Experiment::load(None, &[])?)
+        .iter()
+        .for_each(|idle| output::note(format!("note: {idle}")));
     // Before the slow work of reading tables.
     arguments.out.as_deref().map(Run::check_vacant).transpose()?;
 
@@ -86,6 +86,10 @@ fn mind(
     options: &ControllerOptions,
     experiment: &Experiment,
 ) -> Result<(Mind, ControllerKind, Option<Origin>)> {
+    ensure!(
+        options.controller.is_none() || experiment.connectome.source == "surrogate",
+        "--controller takes the place of the connectome; give only one of them"
+    );
     let is_module = |text: &&String| {
         text.ends_with(".wasm") && (Path::new(text).is_file() || !text.contains(' '))
     };

@@ -32,10 +32,10 @@ pub fn describe(run: &Run, running: bool) -> Result<Reply> {
     let (state, advice) = match (running, whole) {
         (true, _) => ("running", String::new()),
         (false, true) => ("finished", String::new()),
-        (false, false) => ("stopped", format!("; continue it with `organism resume {folder}`")),
+        (false, false) => ("stopped", format!("; continue it with `{}`", run.resume_command())),
     };
     let simulated_s = run.simulated_s(summary.blocks);
-    let verification = events.verifications().next_back();
+    let standing = events.standing(summary.head);
     let audits = Audit::all(run)?;
 
     let mut lines = vec![
@@ -52,8 +52,11 @@ pub fn describe(run: &Run, running: bool) -> Result<Reply> {
             checkpoints.last().map_or(String::new(), |at| format!(", the last at block {at}"))
         ),
     ];
-    lines.extend(verification.map(|(time, check)| {
-        format!("verified    {time}: {} ({})", check.result, check.describe())
+    lines.extend(standing.map(|(standing, time, check)| {
+        format!("checked     {} ({time}: {})", standing.words(), check.describe())
+    }));
+    lines.extend(run.other_controllers(&events).map(|(from, command)| {
+        format!("resumed     after block {from} with another command, `{command}`")
     }));
     let audit_line = |audit: &Audit| {
         format!(
@@ -92,7 +95,7 @@ pub fn describe(run: &Run, running: bool) -> Result<Reply> {
         "simulated_s": simulated_s,
         "wall_s": events.wall_s(),
         "checkpoints": checkpoints,
-        "last_verification": verification.map(|(time, check)| json!({ "time": time, "result": check.result, "scope": check.describe() })),
+        "verification": standing.map(|(standing, time, check)| json!({ "standing": standing, "time": time, "checked": check.describe() })),
         "audits": audits.iter().map(|audit| json!({ "name": audit.name, "finished": audit.is_finished() })).collect::<Vec<_>>(),
     });
     let mut reply = Reply::done(lines, json);

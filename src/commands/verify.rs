@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use organism_audits::audit::Audit;
-use organism_audits::{Replay, Scope, Shard, Verify, conclude, interruption_test};
-use organism_runs::{Damage, Event, Interruption, Run, Verification};
+use organism_audits::{Replay, Shard, Verify, interruption_test};
+use organism_runs::{Damage, Event, Interruption, Run, Scope, Verification};
 use organism_scenarios::BlockRange;
 
 use crate::options::{ClusterOptions, ControllerOptions};
@@ -50,7 +50,7 @@ pub fn execute(arguments: Arguments) -> Result<Reply> {
     let (folder, cluster) = (&arguments.run, &arguments.cluster);
     let run = match Run::open(folder).map_err(anyhow::Error::downcast::<Damage>) {
         Ok(run) => run,
-        Err(damage) => return recorded(folder, conclude(Scope::WholeLoop.name(), vec![damage?])),
+        Err(damage) => return recorded(folder, Verification::new(Scope::WholeLoop, vec![damage?])),
     };
     let progress = output::block_progress();
     if arguments.interruption {
@@ -63,7 +63,7 @@ pub fn execute(arguments: Arguments) -> Result<Reply> {
         blocks: arguments.blocks,
         expect: arguments.expect.clone(),
         controller_only: arguments.controller_only,
-        shard: cluster.shard.unwrap_or(Shard::WHOLE),
+        shard: cluster.shard.or(Some(Shard::WHOLE)),
     };
     let verification = if let Some(name) = &arguments.audit {
         let audit = Audit::open(&run, name)?
@@ -83,7 +83,7 @@ pub fn execute(arguments: Arguments) -> Result<Reply> {
     };
     drop(progress);
     let Some(shard) = cluster.shard else { return recorded(folder, verification) };
-    verify.save_shard(&run, &verification)?;
+    Verify::save_shard(&run, shard, &verification)?;
     let mut lines = vec![format!(
         "shard {shard}: {}; it counts once --merge {} has joined them all",
         verification.result, shard.count
@@ -134,7 +134,7 @@ fn recorded(folder: &Path, verification: Verification) -> Result<Reply> {
         }
         lines.extend(head.map(|head| format!("chain head: {head:.16}")));
     }
-    if scope == Scope::PlantOnly.name() {
+    if *scope == Scope::PlantOnly {
         lines.push("Only the plant's side was checked, from the stored actions. To check the controller too, give it with --controller.".into());
     }
     Ok(Reply::check(findings.is_empty(), lines, json))

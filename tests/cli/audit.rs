@@ -17,7 +17,9 @@ fn the_classic_protocol_covers_six_organs_nine_situations_and_two_checkpoints() 
     };
     let before = record();
     let audit = desk.ok("audit run --steps 60 --seeds 1");
-    assert!(before == record() && audit["cells"] == 7 * 9 * 2 && audit["can_detect"] == false);
+    assert!(
+        before == record() && audit["cells"] == 7 * 9 * 2 && number(&audit["seeds_needed"]) > 6.0
+    );
     assert!(
         desk.text("run/audits/organs/effects.csv")
             .starts_with("organ,situation,checkpoint,intact,cut,effect,ci_low,ci_high,identical,")
@@ -134,6 +136,7 @@ fn graded_lesions_activation_screens_and_time_courses() {
     );
     assert_eq!(effects("--every-checkpoint --situation turn --organ integrator").len(), 4);
 
+    desk.refuses("audit run --name typo --merge 3", &["no audit typo"]);
     desk.refuses("audit run --organ vison", &["did you mean `vision`"]);
     desk.refuses("audit run --organ vision --fraction 0.5", &["only cells"]);
     desk.refuses("audit run --checkpoint 7", &["0, 10, 20, 30"]);

@@ -60,3 +60,12 @@ fn a_bad_model_gets_mujocos_own_message_and_its_place() {
     desk.refuses("run --body still.xml --controller true", &["still.xml", "no actuators"]);
     desk.refuses("run --body missing.xml", &["missing.xml", "No such file"]);
 }
+
+#[test]
+fn a_block_owes_nothing_to_the_last_even_as_a_ray_to_the_sky_sees_it() {
+    let desk = Desk::new();
+    desk.write("robot.xml", "<mujoco><worldbody><body pos='1 0 0.5'><joint name='wrist'/><geom size='0.1'/><site name='eye'/></body></worldbody>
+        <actuator><motor joint='wrist'/></actuator><sensor><rangefinder site='eye'/></sensor></mujoco>");
+    desk.ok("run --body robot.xml --blocks 3 --store-observations --out run --controller 'while read line; do echo 0; done'");
+    desk.ok("verify run");
+}

@@ -104,6 +104,16 @@ fn a_command_in_a_run_is_never_executed() {
         "brain"
     );
 
+    desk.copy("run", "zeroed");
+    let mut ledger = desk.bytes("run/ledger.csv");
+    ledger[200] = 0;
+    desk.write("zeroed/ledger.csv", &ledger);
+    desk.expect(1, "resume zeroed --controller 'python3 run.py'");
+    assert!(
+        desk.bytes("zeroed/ledger.csv") == ledger
+            && desk.bytes("zeroed/actions.f64") == desk.bytes("run/actions.f64")
+    );
+
     let mut actions = desk.bytes("run/actions.f64");
     actions[20_000] ^= 1;
     desk.write("run/actions.f64", actions);

@@ -114,6 +114,7 @@ fn bad_input_is_named_and_leaves_nothing_behind() {
         "stimulate --neurons 2400 --activate type=LC4 --rate 9 --out taken/notes.txt",
         &["not overwritten"],
     );
+    desk.refuses("run --bogus", &["--bogus"]);
     desk.refuses("status taken", &["not a run"]);
     assert_eq!(desk.text("taken/notes.txt"), "mine");
     assert!(!desk.path("results").exists());

@@ -84,6 +84,10 @@ fn signs_come_from_transmitters_their_scores_and_the_alln_rule() {
         [5, 1, 2, 8, 4, 0].map(weight),
         [11.0, -7.0, -8.0, 14.0, -10.0, -6.0].map(|synapses| synapses * 0.275)
     );
+    desk.refuses(
+        "connectome export --connectome edges.csv --neurons 9 --out edges.csv",
+        &["source tables"],
+    );
     // What was exported is an edge list in its own right.
     assert_eq!(
         desk.ok("connectome info --connectome edges.csv")["synapses"],

@@ -207,6 +207,28 @@ fn shards_merge_only_when_all_are_there() {
     desk.ok("verify run --shard 2/3");
     assert_eq!(desk.ok("verify run --merge 3")["all_blocks"], true);
     desk.refuses("verify run --merge 3", &["1/3, 2/3, 3/3"]);
+
+    desk.ok("verify run --shard 1/1");
+    desk.write("run/inputs/network.bin", "gone");
+    finding(&desk.expect(1, "verify run --merge 1"), "damaged_file");
+}
+
+#[test]
+fn a_damaged_checkpoint_stands_against_a_run_until_resume_has_made_it_again() {
+    let desk = desk();
+    let (path, standing) = ("run/checkpoints/block-00000010.bin", || {
+        desk.ok("status run")["verification"]["standing"].clone()
+    });
+    let sound = desk.bytes(path);
+    desk.write(path, "garbled");
+    desk.ok("export run --blocks 12");
+    assert_eq!(finding(&desk.expect(1, "verify run"), "damaged_file")[0], 10);
+    desk.ok("resume run");
+    assert!(desk.bytes(path) == sound);
+    desk.ok("verify run --blocks 1");
+    assert_eq!(standing(), "failed");
+    desk.ok("verify run");
+    assert_eq!(standing(), "verified");
 }
 
 #[test]

@@ -67,7 +67,7 @@ def test_verify():
     assert "identical: all blocks" in merge_log(
         organism("verify", RUN, "--expect", head, "--slurm", "--shards", 2)
     )
-    assert organism("status", RUN)["last_verification"]["result"] == "identical"
+    assert organism("status", RUN)["verification"]["standing"] == "verified"
     assert (
         "partition"
         in organism("verify", RUN, "--slurm", "--", "--partition=none", status=2)["error"]

@@ -12,7 +12,7 @@ use organism_network::{Fingerprint, State, Stream};
 use organism_scenarios::{DeadPathways, Rewiring, Slot};
 use serde::{Deserialize, Serialize};
 
-use super::design::{Condition, Design, resolve};
+use super::design::{ActiveTypes, Condition, Design, circuit, resolve};
 use crate::replay::Replay;
 use crate::workers::{self, Progress};
 
@@ -47,7 +47,7 @@ pub struct Bench<'a> {
 impl<'a> Bench<'a> {
     pub fn new(replay: &Replay<'a>, design: &'a Design) -> Result<Self> {
         let rig = replay.rig;
-        let connectome = &rig.circuit().context("this run has no connectome")?.connectome;
+        let connectome = &circuit(rig)?.connectome;
         let state = |&(block, chain): &(u64, Fingerprint)| {
             let own = if block == 0 { replay.run.chain_start() } else { replay.row(block)?.chain };
             ensure!(own == chain, "this audit was made of another run");
@@ -78,7 +78,7 @@ impl<'a> Bench<'a> {
         take: impl Fn(usize, &Measured) -> Result<()> + Sync,
     ) -> Result<()> {
         // Only one null network is in memory at a time.
-        let mut by_network: BTreeMap<Option<(bool, u32)>, Vec<&(usize, Cell)>> = BTreeMap::new();
+        let mut by_network: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for numbered in cells {
             let null =
                 null_of(&numbered.1).map(|keeping| (keeping == Rewiring::Degrees, numbered.1.seed));
@@ -108,7 +108,7 @@ impl<'a> Bench<'a> {
     pub(super) fn find_active_types(
         &self,
         progress: Progress,
-    ) -> Result<(Vec<Measured>, BTreeMap<String, Vec<String>>)> {
+    ) -> Result<(Vec<Measured>, ActiveTypes)> {
         let neurons = &self.connectome.neurons;
         let mut cells = self.design.cells();
         cells.retain(|cell| *cell.condition == Condition::Intact);

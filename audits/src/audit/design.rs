@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
-use organism_harness::{Intervention, Rig};
-use organism_network::Fingerprint;
+use organism_harness::{Circuit, Intervention, Rig};
+use organism_network::connectome::Origin;
+use organism_network::{Fingerprint, MAX_RATE_HZ};
 use organism_scenarios::{Rewiring, Selectors, suggest};
 use serde::{Deserialize, Serialize};
 
@@ -73,6 +74,15 @@ impl Condition {
         }
     }
 
+    /// The share of the organ's cells that it touches, and the rate at which it drives them.
+    pub fn dose(&self) -> (f64, Option<f64>) {
+        match *self {
+            Self::Lesion { fraction, activate_hz, .. } => (fraction, activate_hz),
+            Self::RandomLesion { activate_hz, .. } => (1.0, activate_hz),
+            _ => (1.0, None),
+        }
+    }
+
     /// The condition in which just these organs are cut whole.
     pub fn cutting(organs: Vec<String>) -> Self {
         match &organs[..] {
@@ -83,10 +93,17 @@ impl Condition {
     }
 }
 
+/// By situation, the cell types that fire in it, as selectors.
+pub type ActiveTypes = BTreeMap<String, Vec<String>>;
+
 /// A request with its defaults filled in, and the comparisons that follow from it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Design {
+    /// `surrogate` or `tables`.
+    pub connectome: String,
+    /// Whether the experiment has lesions or activations of its own.
+    pub altered: bool,
     pub seeds: u32,
     pub steps: u32,
     pub organs: Vec<String>,
@@ -97,20 +114,23 @@ pub struct Design {
     pub screen: bool,
     /// For every situation. The first is `Intact`.
     pub conditions: Vec<Condition>,
-    /// For a screen: by situation, the cell types that fire in it, as selectors.
-    pub active_types: BTreeMap<String, Vec<String>>,
+    /// For a screen.
+    pub active_types: ActiveTypes,
+}
+
+pub fn circuit(rig: &Rig) -> Result<&Circuit> {
+    rig.circuit()
+        .context("an audit cuts parts of the connectome, and this run has an outside controller")
 }
 
 /// What cutting an organ of the experiment, or a selector's cells, comes to.
 pub fn resolve(rig: &Rig, organ: &str, activate_hz: Option<f64>) -> Result<Intervention> {
-    let circuit = rig
-        .circuit()
-        .context("an audit cuts parts of the connectome, and this run has an outside controller")?;
+    let circuit = circuit(rig)?;
     let (neurons, organs) = (&circuit.connectome.neurons, &rig.experiment.organs);
     let mut named = organs.get(organ).cloned();
     ensure!(
         named.is_some() || organ.contains('='),
-        "there is no organ `{organ}`{}",
+        "there is no organ `{organ}` (cells take a selector, such as type={organ}){}",
         suggest(organ, organs.keys())
     );
     let named = named.get_or_insert_with(|| organism_scenarios::Organ {
@@ -133,14 +153,21 @@ fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     distinct
 }
 
+/// Each name once. One that has commas is a list of names, unless it stands `whole`.
+fn names(given: &[String], whole: impl Fn(&str) -> bool) -> Vec<String> {
+    distinct(
+        given
+            .iter()
+            .flat_map(|name| name.splitn(if whole(name) { 1 } else { usize::MAX }, ','))
+            .map(String::from),
+    )
+}
+
 impl Design {
     /// A screen's `active_types` are found afterwards, from its intact cells.
     pub fn new(replay: &Replay, request: &Request) -> Result<Self> {
         let (rig, experiment) = (replay.rig, &replay.rig.experiment);
-        ensure!(
-            rig.circuit().is_some(),
-            "an audit cuts parts of the connectome, and this run has an outside controller"
-        );
+        circuit(rig)?;
         let Request { activate_hz, .. } = *request;
         let fractions = if request.fractions.is_empty() {
             vec![1.0]
@@ -152,8 +179,8 @@ impl Design {
             "a fraction is from 0 to 1"
         );
         ensure!(
-            activate_hz.is_none_or(|hz| (0.0..=2000.0).contains(&hz)),
-            "--activate takes 0 to 2000 Hz"
+            activate_hz.is_none_or(|hz| (0.0..=MAX_RATE_HZ).contains(&hz)),
+            "--activate takes 0 to {MAX_RATE_HZ} Hz"
         );
         let plain = fractions == [1.0] && activate_hz.is_none();
         ensure!(
@@ -161,7 +188,9 @@ impl Design {
             "--shapley and --screen cut whole organs; leave out --fraction and --activate"
         );
 
-        let mut organs = distinct(request.organs.clone());
+        let mut organs = names(&request.organs, |name| {
+            name.contains('=') || experiment.organs.contains_key(name)
+        });
         let can_grade = |organ: &str| {
             resolve(rig, organ, None).map(|cut| cut.is_only_cells() && !cut.cells.is_empty())
         };
@@ -198,11 +227,18 @@ impl Design {
         }
         let situations = match request.situations.is_empty() {
             true => experiment.scheduled_situations().into_iter().map(String::from).collect(),
-            false => distinct(request.situations.clone()),
+            false => names(&request.situations, |name| experiment.situations.contains_key(name)),
         };
         situations.iter().try_for_each(|name| experiment.situation(name).map(drop))?;
 
         let mut design = Self {
+            connectome: if replay.run.manifest.connectome == Some(Origin::Surrogate) {
+                "surrogate"
+            } else {
+                "tables"
+            }
+            .into(),
+            altered: !experiment.lesions.is_empty() || !experiment.activations.is_empty(),
             seeds: request.seeds.unwrap_or(10),
             steps: request.steps.unwrap_or(experiment.steps_per_block),
             checkpoints: checkpoints(replay, request)?,

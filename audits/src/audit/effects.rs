@@ -43,6 +43,7 @@ pub struct Effect {
     pub control: u8,
     pub fraction: f64,
     pub activate_hz: Option<f64>,
+    pub connectome: String,
 }
 
 impl Effect {
@@ -51,8 +52,12 @@ impl Effect {
         let share =
             (self.fraction != 1.0).then(|| format!(" {}%", (1e4 * self.fraction).round() / 100.0));
         let rate = self.activate_hz.map(|rate_hz| format!(" at {rate_hz} Hz"));
-        let cut = if self.organ.chars().count() > 60 { "…" } else { "" };
-        format!("{:.60}{cut}{}{}", self.organ, share.unwrap_or_default(), rate.unwrap_or_default())
+        format!(
+            "{}{}{}",
+            organism_scenarios::shortened(&self.organ, 60),
+            share.unwrap_or_default(),
+            rate.unwrap_or_default()
+        )
     }
 }
 
@@ -76,14 +81,28 @@ pub struct Results {
     pub seeds: u32,
     pub steps: u32,
     pub cells: usize,
-    /// False with too few seeds for any difference, however large, to pass the test.
-    pub can_detect: bool,
+    /// Whether the experiment has lesions or activations of its own.
+    pub altered: bool,
+    /// Set if some row is as clear as it can be with these seeds and still cannot pass the test:
+    /// the seeds with which even a lone effect among these rows could.
+    pub seeds_needed: Option<u32>,
     /// For a screen, ranked within each situation and checkpoint, the most harmful cut first.
     pub effects: Vec<Effect>,
     pub shapley: Vec<Share>,
 }
 
 impl Results {
+    /// What a reader must know before the table.
+    pub fn warnings(&self) -> Vec<String> {
+        let altered = "The experiment's own lesions and activations stay in force, also in the blocks called intact.";
+        let few = |needed| {
+            format!(
+                "There are too few seeds for some differences to pass the test, however large they are; {needed} would be enough."
+            )
+        };
+        self.altered.then(|| altered.into()).into_iter().chain(self.seeds_needed.map(few)).collect()
+    }
+
     /// `measured` is in the order of the design's cells.
     pub(super) fn of(audit: &Audit, measured: &[Measured]) -> Self {
         let design = &audit.design;
@@ -108,7 +127,12 @@ impl Results {
         });
         let mut effects: Vec<Effect> = compared
             .filter_map(|(cell, cut)| {
-                Some(effect(cell, find(&Condition::Intact, cell.situation, cell.checkpoint)?, cut))
+                Some(effect(
+                    design,
+                    cell,
+                    find(&Condition::Intact, cell.situation, cell.checkpoint)?,
+                    cut,
+                ))
             })
             .collect();
         correct(&mut effects);
@@ -138,14 +162,15 @@ impl Results {
             seeds: design.seeds,
             steps: design.steps,
             cells: measured.len(),
-            can_detect: permutation_p(&vec![1.0; seeds.min(10)]) < LEVEL,
+            altered: design.altered,
+            seeds_needed: seeds_needed(&effects),
             effects,
             shapley: shares,
         }
     }
 }
 
-fn effect(cell: &super::Cell, intact: &[Measured], cut: &[Measured]) -> Effect {
+fn effect(design: &Design, cell: &super::Cell, intact: &[Measured], cut: &[Measured]) -> Effect {
     let average = |group: &[Measured], of: fn(&Measured) -> f64| {
         mean(&group.iter().map(of).collect::<Vec<_>>())
     };
@@ -153,11 +178,7 @@ fn effect(cell: &super::Cell, intact: &[Measured], cut: &[Measured]) -> Effect {
         cut.iter().zip(intact).map(|(cut, intact)| cut.reward - intact.reward).collect();
     let identical = intact == cut;
     let bounds = if identical { Some([0.0; 2]) } else { interval(&differences) };
-    let (fraction, activate_hz) = match *cell.condition {
-        Condition::Lesion { fraction, activate_hz, .. } => (fraction, activate_hz),
-        Condition::RandomLesion { activate_hz, .. } => (1.0, activate_hz),
-        _ => (1.0, None),
-    };
+    let (fraction, activate_hz) = cell.condition.dose();
     Effect {
         organ: cell.condition.label(),
         situation: cell.situation.into(),
@@ -177,6 +198,7 @@ fn effect(cell: &super::Cell, intact: &[Measured], cut: &[Measured]) -> Effect {
         control: (!matches!(*cell.condition, Condition::Lesion { .. })).into(),
         fraction,
         activate_hz,
+        connectome: design.connectome.clone(),
     }
 }
 
@@ -223,4 +245,13 @@ fn share_out(
         }
     };
     design.organs.iter().enumerate().map(share).collect()
+}
+
+fn seeds_needed(effects: &[Effect]) -> Option<u32> {
+    let least_p = |seeds: u32| 2.0 * 0.5f64.powi(seeds as i32);
+    let mut tested = effects.iter().filter(|row| row.identical == 0);
+    let family = tested.clone().count() as f64;
+    let thwarted =
+        tested.any(|row| row.outcome == Outcome::NoDetectableEffect && row.p <= least_p(row.seeds));
+    (1..).find(|&seeds| family * least_p(seeds) < LEVEL).filter(|_| thwarted)
 }

@@ -10,7 +10,7 @@ use organism_runs::{Damage, Lock, Run};
 use serde::Serialize;
 
 use super::cells::{Bench, Measured};
-use super::design::{Condition, Design, Request};
+use super::design::{Design, Request};
 use super::effects::Results;
 use crate::replay::Replay;
 use crate::shard::Shard;
@@ -27,6 +27,11 @@ pub struct Audit {
     pub design: Design,
     /// Of the design. Journals carry it, so that one from another audit is never merged.
     fingerprint: Fingerprint,
+}
+
+pub enum Found {
+    Begun(Audit),
+    New { name: String, design: Design },
 }
 
 /// A shard's results so far, a line each.
@@ -60,34 +65,38 @@ struct Place<'a> {
 impl Audit {
     /// The audit that a request means: one already begun with the same design, or a new one.
     /// A name with no other request means that audit as it stands.
-    pub fn prepare(
-        replay: &Replay,
-        name: Option<&str>,
-        request: &Request,
-        progress: Progress,
-    ) -> Result<Self> {
+    pub fn find(replay: &Replay, name: Option<&str>, request: &Request) -> Result<Found> {
         let existing = |name: &str| Self::open(replay.run, name);
         if let Some(audit) =
             name.filter(|_| *request == Request::default()).map(existing).transpose()?.flatten()
         {
-            return Ok(audit);
+            return Ok(Found::Begun(audit));
         }
-        let mut design = Design::new(replay, request)?;
+        let design = Design::new(replay, request)?;
         let mut number = 1;
         let name = loop {
             let numbered = if number == 1 { "organs".into() } else { format!("organs-{number}") };
             let candidate = name.map_or(numbered, String::from);
             let Some(audit) = existing(&candidate)? else { break candidate };
             if (Design { active_types: Default::default(), ..audit.design.clone() }) == design {
-                return Ok(audit);
+                return Ok(Found::Begun(audit));
             }
             ensure!(
                 name.is_none(),
-                "the audit {candidate} exists with other settings, and is not overwritten; give another --name"
+                "the audit {candidate} exists with other settings or checkpoints, and is not overwritten; give another --name"
             );
             number += 1;
         };
 
+        Ok(Found::New { name, design })
+    }
+
+    pub fn create(
+        replay: &Replay,
+        name: String,
+        mut design: Design,
+        progress: Progress,
+    ) -> Result<Self> {
         let mut intact = Vec::new();
         if design.screen {
             (intact, design.active_types) =
@@ -182,7 +191,7 @@ impl Audit {
     pub(super) fn finished_cells(&self) -> Result<Vec<Measured>> {
         ensure!(
             self.is_finished(),
-            "the audit {0} is unfinished; `organism audit --name {0}` continues it",
+            "the audit {0} is unfinished; `organism audit DIR --name {0}` continues it",
             self.name
         );
         let path = self.folder.join(CELLS);
@@ -206,11 +215,7 @@ impl Audit {
         let cells = self.design.cells();
         let places = cells.iter().map(|cell| Place {
             organ: cell.condition.label(),
-            fraction: if let Condition::Lesion { fraction, .. } = *cell.condition {
-                fraction
-            } else {
-                1.0
-            },
+            fraction: cell.condition.dose().0,
             situation: cell.situation,
             checkpoint: cell.checkpoint,
             seed: cell.seed,

@@ -146,7 +146,8 @@ impl Body for MujocoBody {
         for &hinge in &self.model.hinges {
             self.data.qpos_mut()[hinge] += plan.scene.jitter_rad * (2.0 * jitter.unit() - 1.0);
         }
-        // Sizes left by the last block must not outlive it; the reset has put the solids far away.
+        // Nothing of the last block may outlive it: not its sizes, nor its origin.
+        self.origin = [0.0; 3];
         let model = Arc::clone(&self.model);
         for &geom in model.obstacles.iter().chain(&model.threats) {
             self.place(geom, Disc { x: 0.0, y: 0.0, radius: 0.01 }, model::PARKED_M);

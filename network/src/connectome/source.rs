@@ -53,8 +53,8 @@ impl std::fmt::Display for Origin {
         let other: Vec<_> =
             files.iter().filter(|f| !f.known_edition).map(|f| f.name.as_str()).collect();
         match other.len() {
-            0 => write!(formatter, "FlyWire v783"),
             count if count == files.len() => write!(formatter, "own tables ({})", other.join(", ")),
+            0 => write!(formatter, "FlyWire v783"),
             _ => {
                 write!(formatter, "FlyWire v783 tables (not a known edition: {})", other.join(", "))
             }

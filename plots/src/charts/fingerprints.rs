@@ -23,7 +23,7 @@ pub fn fingerprint_map(rows: &[Row], slots: u64, checkpoints: &[u64]) -> Result<
     let width = (90 + 44 * cycles).clamp(350, 1060) as u32;
     let mut corners = [(0, 0); 2];
     let panel = Panel::draw(width, (76 + 13 * slots).clamp(130, 420) as u32, |canvas| {
-        let chart = chart(canvas, &heading, x, y, 46)?;
+        let chart = chart(canvas, &heading, x, y, 52)?;
         corners = [(0.5, 0.5), (cycles as f64 + 0.5, slots as f64 + 0.5)]
             .map(|corner| chart.backend_coord(&corner));
         Ok(())

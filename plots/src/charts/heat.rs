@@ -8,8 +8,6 @@ use super::title;
 use crate::figure::{Panel, shortened, text, text_width};
 use crate::palette::{INK, MUTED, RULE, diverging};
 
-const TILE: (i32, i32) = (50, 30);
-
 #[derive(Clone, Copy)]
 pub enum Tile {
     Value(f64),
@@ -31,20 +29,25 @@ pub struct Heat<'a> {
 impl Heat<'_> {
     /// `tile` is given a row's and a column's label.
     pub fn draw(&self, tile: impl Fn(&str, &str) -> Tile) -> Result<Panel> {
+        let columns: Vec<String> =
+            self.columns.iter().map(|column| shortened(column, 20)).collect();
+        let size = (columns.iter().map(|label| text_width(label, 10.0) + 2).fold(50, i32::max), 30);
         let labels: Vec<String> = self.rows.iter().map(|row| shortened(row, 30)).collect();
         let (left, top) =
             (labels.iter().map(|label| text_width(label, 11.0)).max().unwrap_or(0) + 14, 46);
-        let width = (left + TILE.0 * self.columns.len() as i32 + 6)
+        let width = (left + size.0 * self.columns.len() as i32 + 6)
             .max(left + text_width(self.title, 12.5));
-        Panel::draw(width as u32, (top + TILE.1 * self.rows.len() as i32 + 10) as u32, |canvas| {
+        Panel::draw(width as u32, (top + size.1 * self.rows.len() as i32 + 10) as u32, |canvas| {
             title(canvas, self.title, left)?;
-            for (column, x) in self.columns.iter().zip((left..).step_by(TILE.0 as usize)) {
+            for ((column, label), x) in
+                self.columns.iter().zip(&columns).zip((left..).step_by(size.0 as usize))
+            {
                 canvas.draw_text(
-                    &shortened(column, 9),
+                    label,
                     &text(10.0, &MUTED, HPos::Center),
-                    (x + TILE.0 / 2, top - 10),
+                    (x + size.0 / 2, top - 10),
                 )?;
-                for (row, y) in self.rows.iter().zip((top..).step_by(TILE.1 as usize)) {
+                for (row, y) in self.rows.iter().zip((top..).step_by(size.1 as usize)) {
                     let number = |value: f64| format!("{value:+.2}").replace('-', "−");
                     let (fill, ink, label) = match tile(row, column) {
                         Tile::Value(value) => {
@@ -58,21 +61,21 @@ impl Heat<'_> {
                         Tile::Identical => (RULE, MUTED, "=".into()),
                         Tile::Missing => continue,
                     };
-                    let corners = [(x + 1, y + 1), (x + TILE.0 - 1, y + TILE.1 - 1)];
+                    let corners = [(x + 1, y + 1), (x + size.0 - 1, y + size.1 - 1)];
                     canvas.draw(&Rectangle::new(corners, fill.filled()))?;
                     canvas.draw(&Rectangle::new(corners, RULE))?;
                     canvas.draw_text(
                         &label,
                         &text(10.5, &ink, HPos::Center),
-                        (x + TILE.0 / 2, y + TILE.1 / 2),
+                        (x + size.0 / 2, y + size.1 / 2),
                     )?;
                 }
             }
-            for (label, y) in labels.iter().zip((top..).step_by(TILE.1 as usize)) {
+            for (label, y) in labels.iter().zip((top..).step_by(size.1 as usize)) {
                 canvas.draw_text(
                     label,
                     &text(11.0, &INK, HPos::Right),
-                    (left - 7, y + TILE.1 / 2),
+                    (left - 7, y + size.1 / 2),
                 )?;
             }
             Ok(())

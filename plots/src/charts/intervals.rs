@@ -31,7 +31,7 @@ impl Intervals<'_> {
         let labels: Vec<String> = self.rows.iter().map(|row| shortened(&row.0, 32)).collect();
         let left = labels.iter().map(|label| text_width(label, 10.5)).max().unwrap_or(0) + 12;
         let count = self.rows.len().max(1) as f64;
-        let x = Axis { label: self.x_label, range: self.range.clone(), ticks: 4, whole: false };
+        let x = Axis { label: self.x_label, range: self.range.clone(), ticks: 5, whole: false };
         let y = Axis { label: "", range: 0.0..count, ticks: 0, whole: false };
         Panel::draw(350, 70 + 19 * count as u32, |canvas| {
             let mut chart = chart(canvas, self.title, x, y, left)?;

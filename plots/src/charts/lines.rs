@@ -50,7 +50,7 @@ impl Lines<'_> {
         };
         let y = Axis { label: self.y_label, range: y_range.clone(), ticks: 5, whole: false };
         Panel::draw(350, 210, |canvas| {
-            let mut chart = chart(canvas, self.title, x, y, 54)?;
+            let mut chart = chart(canvas, self.title, x, y, 62)?;
             for Series { colour, points, band } in &self.series {
                 let outline = band
                     .iter()

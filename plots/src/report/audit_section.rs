@@ -33,16 +33,12 @@ impl AuditSection {
         let (measured, results) = audit.results()?;
         let differing: Vec<_> =
             results.effects.iter().filter(|effect| effect.outcome != Outcome::Identical).collect();
-        let few = if results.can_detect {
-            ""
-        } else {
-            " With so few seeds no difference can pass the test."
-        };
+        let few = results.warnings().join(" ");
         Ok(Self {
             figures: audit_figures::all(&audit, &results)?,
             name: audit.name.clone(),
             protocol: format!(
-                "{} blocks of {} steps, with {} seeds for each comparison.{few}",
+                "{} blocks of {} steps, with {} seeds for each comparison. {few}",
                 results.cells, results.steps, results.seeds
             ),
             sentences: sentences(&audit, &results),

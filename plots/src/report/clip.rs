@@ -69,7 +69,7 @@ impl Clip {
             numbers.push(marks.len() as f64);
             for mark in marks {
                 numbers.extend([
-                    f64::from(mark.paint as u8),
+                    mark.paint.place() as f64,
                     mark.width * SUBPIXELS,
                     mark.points.len() as f64,
                 ]);

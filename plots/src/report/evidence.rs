@@ -46,40 +46,12 @@ pub fn of(run: &Run, ledger: &Ledger, events: &Events) -> Result<Value> {
         _ => None,
     });
     Ok(json!({
-        "standing": standing(ledger, events),
+        "standing": events.standing(ledger.head()).map(|(standing, time, check)| (standing, standing.words(), format!("{}: {}", dated(time), check.describe()))),
+        "other_controllers": run.other_controllers(events).collect::<Vec<_>>(),
         "verifications": events.verifications().rev().take(SHOWN).map(verification).collect::<Vec<_>>(),
         "checkpoint_count": checkpoints.len(),
         "checkpoints": checkpoints[checkpoints.len().saturating_sub(SHOWN)..].iter().map(checkpoint).collect::<Vec<_>>(),
         "resumes": resumes.rev().take(SHOWN).collect::<Vec<_>>(),
         "interruption": interruption,
     }))
-}
-
-/// A class for the badge, its heading and its detail. Only a check of every block of the run as it
-/// now stands counts as verified, and only if no check has failed since.
-fn standing(ledger: &Ledger, events: &Events) -> (&'static str, &'static str, String) {
-    let checks =
-        || events.verifications().rev().filter(|(_, check)| !check.scope.starts_with("audit "));
-    let said =
-        |(time, check): (&str, &Verification)| format!("{}: {}", dated(time), check.describe());
-    let since_failure = || checks().take_while(|(_, check)| check.findings.is_empty());
-    let current = || since_failure().filter(|(_, check)| check.head == ledger.head());
-    let complete = |(_, check): &(&str, &Verification)| {
-        check.all_blocks && check.scope == organism_audits::Scope::WholeLoop.name()
-    };
-    if let Some(check) = current().find(complete) {
-        ("good", "Verified", said(check))
-    } else if let Some(check) = current().next() {
-        ("partial", "Partly verified", said(check))
-    } else if let Some(check) = since_failure().next() {
-        ("partial", "Verified before it was extended", said(check))
-    } else if let Some(check) = checks().next() {
-        ("bad", "The last check failed", said(check))
-    } else {
-        (
-            "none",
-            "Not verified yet",
-            "The command below replays it, and adds the result here.".into(),
-        )
-    }
 }
