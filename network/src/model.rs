@@ -69,7 +69,7 @@ pub type Amplitudes<N> = [<N as Number>::Potential; 2];
 /// The factors of one tick of an epoch.
 pub struct Tick<N: Number> {
     /// Turns an event's synapses into amplitudes.
-    pub gain: [Factor<N>; 2],
+    pub gain: [<N::Potential as Potential<N>>::Gain; 2],
     /// Turns amplitudes into their present values.
     pub decay: [Factor<N>; 2],
     /// No neuron whose slow amplitude is below this can reach threshold.
@@ -104,7 +104,7 @@ impl<N: Number> Tables<N> {
         };
         let epoch = (1..=TICKS_PER_STEP as i128).rfind(fits).unwrap_or(1);
         let tick = |tick: i128| Tick {
-            gain: grown(tick).map(|growth| N::Potential::factor(exact::mul(growth, synapse))),
+            gain: grown(tick).map(|growth| N::Potential::gain(exact::mul(growth, synapse))),
             decay: grown(-tick).map(N::Potential::factor),
             gate: N::Potential::of_wide(
                 exact::mul(grown(tick)[0], ONE + share) * MARGIN_PERCENT / 100,

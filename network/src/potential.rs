@@ -26,7 +26,9 @@ pub trait Potential<N>:
     + Send
     + Sync
 {
-    /// An entry of the model's tables.
+    /// What turns a weight into a potential.
+    type Gain: Copy + Send + Sync;
+    /// A factor from 0 to 1.
     type Factor: Copy + Send + Sync;
 
     const REST: Self;
@@ -39,10 +41,11 @@ pub trait Potential<N>:
     const EPOCH_GROWTH: i128;
 
     fn of_wide(value: i128) -> Self;
+    fn gain(wide: i128) -> Self::Gain;
     fn factor(wide: i128) -> Self::Factor;
     /// `weight * gain`, which must be within `LARGEST_EVENT`.
-    fn event(weight: N, gain: Self::Factor) -> Self;
-    /// `self * factor` for a factor from 0 to 1.
+    fn event(weight: N, gain: Self::Gain) -> Self;
+    /// `self * factor`.
     fn scaled(self, factor: Self::Factor) -> Self;
     /// The same, but reaching exactly rest in the end.
     fn rescaled(self, factor: Self::Factor) -> Self;
@@ -53,6 +56,7 @@ pub trait Potential<N>:
 macro_rules! float {
     ($type:ty) => {
         impl Potential<$type> for $type {
+            type Gain = Self;
             type Factor = Self;
 
             const REST: Self = 0.0;
@@ -63,6 +67,10 @@ macro_rules! float {
 
             fn of_wide(value: i128) -> Self {
                 Number::of_wide(value)
+            }
+
+            fn gain(wide: i128) -> Self {
+                Number::of_wide(wide)
             }
 
             fn factor(wide: i128) -> Self {
@@ -102,9 +110,8 @@ float!(f64);
 pub struct FinePotential(i32);
 
 const FRACTION: u32 = 22;
-/// Of a factor. One that is at most 1 then fits 32 bits, and vectorises.
 const FACTOR_FRACTION: u32 = 30;
-/// Gains are small, and get this many more.
+/// Gains are small, and need more.
 const GAIN_FRACTION: u32 = 36;
 
 #[inline(always)]
@@ -112,6 +119,10 @@ fn rounded(value: i64, extra: u32) -> i32 {
     let steps = (value + (1 << (extra - 1))) >> extra;
     debug_assert!(i32::try_from(steps).is_ok());
     steps as i32
+}
+
+fn narrowed(wide: i128, fraction: u32) -> i128 {
+    ((wide >> (exact::FRACTION - fraction - 1)) + 1) >> 1
 }
 
 // Sums do not depend on where the point is.
@@ -132,7 +143,8 @@ impl Sub for FinePotential {
 }
 
 impl Potential<Fixed> for FinePotential {
-    type Factor = i64;
+    type Gain = i64;
+    type Factor = i32;
 
     const REST: Self = Self(0);
     const THRESHOLD: Self = Self(1 << FRACTION);
@@ -144,8 +156,12 @@ impl Potential<Fixed> for FinePotential {
         Self(Fixed::of_wide(value << (FRACTION - Fixed::FRACTION)).0)
     }
 
-    fn factor(wide: i128) -> i64 {
-        (((wide >> (exact::FRACTION - GAIN_FRACTION - 1)) + 1) >> 1) as i64
+    fn gain(wide: i128) -> i64 {
+        narrowed(wide, GAIN_FRACTION) as i64
+    }
+
+    fn factor(wide: i128) -> i32 {
+        narrowed(wide, FACTOR_FRACTION) as i32
     }
 
     #[inline(always)]
@@ -154,16 +170,15 @@ impl Potential<Fixed> for FinePotential {
     }
 
     #[inline(always)]
-    fn scaled(self, factor: i64) -> Self {
-        let factor = (factor >> (GAIN_FRACTION - FACTOR_FRACTION)) as i32;
+    fn scaled(self, factor: i32) -> Self {
         Self(rounded(i64::from(self.0) * i64::from(factor), FACTOR_FRACTION))
     }
 
     #[inline(always)]
-    fn rescaled(self, factor: i64) -> Self {
+    fn rescaled(self, factor: i32) -> Self {
+        let value = self.scaled(factor).0;
         // Rounding would hold a value of up to 10 steps where it is, in the slowest model.
-        let value = self.scaled(factor);
-        if value.0.unsigned_abs() <= 12 { Self::REST } else { value }
+        if value.unsigned_abs() <= 12 { Self::REST } else { Self(value) }
     }
 
     #[inline(always)]
