@@ -1,66 +1,55 @@
 """Each way of building or installing gives a command that works alone, and gives the same bits."""
 
 import shutil
-from contextlib import contextmanager
 from pathlib import Path
-
-import pytest
 
 from command import BINARY, ROOT
 from support import call
 
-OWN_CRATES = [
-    "organism",
-    "organism-network",
-    "organism-scenarios",
-    "organism-core",
-    "organism-harness",
-    "organism-runs",
-]
-
-
-@contextmanager
-def builds_elsewhere():
-    """Cargo's options for a copy of target/, which saves building every dependency again."""
-    target = Path("target").resolve()
-    target.mkdir()
-    call("cp", "-a", "--reflink=auto", BINARY.parent, target)
-    yield ["--locked", "--target-dir", target]
-    shutil.rmtree(target)
+OWN_CRATES = ["", "-network", "-scenarios", "-core", "-harness", "-runs", "-audits", "-plots"]
+# These are built again in another checkout, because the stand-in for pkg-config has moved.
+MOVED_CRATES = ["mujoco-rs", "zstd-sys", "zstd-safe", "zstd", "parquet", "arrow-ipc"]
 
 
 def works_alone(command):
-    """From another folder and with no variable set, it makes the stored run again."""
+    """From another folder, with no variable set and no checkout, it makes the stored run again."""
+    hide = 'mount -t tmpfs none "$0" && exec env -i "$@"'
+
+    def alone(*words):
+        private = ["unshare", "--map-root-user", "--mount", "sh", "-c", hide, ROOT]
+        return call(*private, command.resolve(), *words, cwd="elsewhere")
+
     Path("elsewhere").mkdir()
-    alone = {"cwd": "elsewhere", "env": {}}
-    assert "MuJoCo 3.17.0" in call(command, "--version", **alone)
-    call(command, "run", "--neurons", 2400, "--blocks", 15, "--out", "run", **alone)
-    call(command, "verify", "run", **alone)
-    call(command, "report", "run", **alone)
+    assert "MuJoCo 3.17.0" in alone("--version")
+    alone("run", "--neurons", 2400, "--blocks", 15, "--out", "run")
+    alone("verify", "run")
+    alone("report", "run")
     assert Path("elsewhere/run/report.html").stat().st_size > 100_000
-    assert (
-        Path("elsewhere/run/ledger.csv").read_bytes()
-        == (ROOT / "tests/stored/f32/ledger.csv").read_bytes()
-    )
-    assert str(ROOT) not in call("ldd", command, env={})
+    stored = ROOT / "tests/stored/f32/ledger.csv"
+    assert Path("elsewhere/run/ledger.csv").read_bytes() == stored.read_bytes()
 
 
-@pytest.mark.parametrize("way", ["path", "git"])
-def test_cargo_install(way):
+def test_cargo_install_from_a_path():
+    call("cargo", "install", "--locked", "--path", ROOT, "--root", "installed")
+    works_alone(Path("installed/bin/organism"))
+
+
+def test_cargo_install_from_git_as_a_debug_build():
     call("git", "clone", "--quiet", ROOT, "checkout")
-    checkout = Path("checkout").resolve()
-    source = ["--path", checkout] if way == "path" else ["--git", checkout.as_uri(), "organism"]
-    # One of the two is a debug build of this project's own code, with overflow checks.
-    debug = ["opt-level=0", "debug-assertions=true", "overflow-checks=true"] if way == "git" else []
-    settings = [
-        f"--config=profile.release.package.{name}.{setting}"
-        for name in OWN_CRATES
-        for setting in debug
-    ]
-    with builds_elsewhere() as options:
-        call("cargo", "install", *source, *options, *settings, "--root", "installed")
-    shutil.rmtree(checkout)
-    works_alone(Path("installed/bin/organism").resolve())
+    # A copy of target/ saves building every dependency again.
+    Path("target").mkdir()
+    call("cp", "-a", "--reflink=auto", BINARY.parent, "target")
+    debug = ["opt-level=0", "debug-assertions=true", "overflow-checks=true"]
+    settings = [f"organism{name}.{setting}" for name in OWN_CRATES for setting in debug]
+    settings += [f"{name}.opt-level=0" for name in MOVED_CRATES]
+    call(
+        *["cargo", "install", "--locked", "--git", Path("checkout").resolve().as_uri(), "organism"],
+        *[f"--config=profile.release.package.{setting}" for setting in settings],
+        *["--target-dir", Path("target").resolve(), "--root", "installed"],
+    )
+    for folder in ["checkout", "target"]:
+        shutil.rmtree(folder)
+    works_alone(Path("installed/bin/organism"))
 
 
 def test_the_release_archive():
