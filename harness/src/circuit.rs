@@ -46,17 +46,15 @@ pub fn rewired(connectome: &Connectome, rewiring: Rewiring, seed: u64) -> Option
     Some(connectome.rewired(within, Stream::new(seed, 0, "rewiring")))
 }
 
+/// A struct of the named fields of `$settings`. The crates below know nothing of each other's types.
+macro_rules! copied {
+    ($settings:expr => $type:ident: $($field:ident)+) => {
+        $type { $($field: $settings.$field),+ }
+    };
+}
+
 pub(crate) fn model(settings: &ModelSettings) -> Model {
-    let &ModelSettings {
-        rest_mv,
-        threshold_mv,
-        membrane_ms,
-        synapse_ms,
-        refractory_ms,
-        delay_ms,
-        synapse_mv,
-    } = settings;
-    Model { rest_mv, threshold_mv, membrane_ms, synapse_ms, refractory_ms, delay_ms, synapse_mv }
+    copied!(settings => Model: rest_mv threshold_mv membrane_ms synapse_ms refractory_ms delay_ms synapse_mv)
 }
 
 /// A sense's number in the controller: its place in the observation, or after them all.
@@ -91,15 +89,7 @@ impl Circuit {
     ) -> Result<Self> {
         let (neurons, table) = (&connectome.neurons, &experiment.wiring);
         let legs = legs(experiment, body)?;
-        let PlasticitySettings {
-            ref from,
-            ref to,
-            rate,
-            max_gain,
-            forgetting,
-            eligibility_s,
-            prediction_s,
-        } = experiment.plasticity;
+        let PlasticitySettings { from, to, .. } = &experiment.plasticity;
         let plastic = [
             neurons.select(&from.0).context("plasticity.from")?,
             neurons.select(&to.0).context("plasticity.to")?,
@@ -149,7 +139,7 @@ impl Circuit {
         });
         let blueprint = Arc::new(Blueprint {
             model: model(&experiment.model),
-            learning: Learning { rate, max_gain, forgetting, eligibility_s, prediction_s },
+            learning: copied!(experiment.plasticity => Learning: rate max_gain forgetting eligibility_s prediction_s),
             plastic,
             first_sense: FIRST_SENSE,
             senses: Sense::OBSERVED.len() as u32,
@@ -163,7 +153,8 @@ impl Circuit {
             },
             inputs: inputs.collect::<Result<_>>()?,
             readouts: readouts.collect::<Result<_>>()?,
-            gait: gait(&experiment.gait),
+            gait: copied!(experiment.gait => Gait: frequency_hz swing_rad lift_rad lift_lag crouch_rad
+                stiffness_nm_per_rad max_torque_nm dead_zone settle_s),
             legs,
             actions: body.columns.action.len() as u32,
         });
@@ -214,29 +205,4 @@ fn legs(experiment: &Experiment, body: &body::Model) -> Result<Vec<Leg>> {
         })
     };
     experiment.body.legs.iter().map(leg).collect::<Result<_>>().context(cure)
-}
-
-fn gait(settings: &organism_scenarios::Gait) -> Gait {
-    let &organism_scenarios::Gait {
-        frequency_hz,
-        swing_rad,
-        lift_rad,
-        lift_lag,
-        crouch_rad,
-        stiffness_nm_per_rad,
-        max_torque_nm,
-        dead_zone,
-        settle_s,
-    } = settings;
-    Gait {
-        frequency_hz,
-        swing_rad,
-        lift_rad,
-        lift_lag,
-        crouch_rad,
-        stiffness_nm_per_rad,
-        max_torque_nm,
-        dead_zone,
-        settle_s,
-    }
 }

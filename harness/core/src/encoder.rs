@@ -28,6 +28,7 @@ pub struct Encoder<N> {
     /// How far the body has turned from the remembered heading, the cue apart.
     turned_rad: N,
     following: N,
+    lead_s: N,
     per_rad: N,
     step: u64,
 }
@@ -54,6 +55,7 @@ impl<N: Number> Encoder<N> {
             senses: vec![N::ZERO; 2 * (blueprint.senses as usize + 1)],
             turned_rad: N::ZERO,
             following: step_decay(1, blueprint.heading.follow_s),
+            lead_s: N::of(blueprint.heading.lead_s),
             per_rad: N::of(1.0 / blueprint.heading.full_rad),
             step: 0,
         }
@@ -109,7 +111,7 @@ impl<N: Number> Encoder<N> {
         if heading.released_by.iter().any(sensed) {
             (self.turned_rad, error) = (self.turned_rad.towards(cue, self.following), N::ZERO);
         }
-        (error - yaw_rate * N::of(heading.lead_s)) * self.per_rad
+        (error - yaw_rate * self.lead_s) * self.per_rad
     }
 }
 
