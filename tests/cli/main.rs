@@ -9,6 +9,7 @@ mod controllers;
 mod download;
 mod resume;
 mod run;
+mod stored;
 mod support;
 mod tables;
 mod verify;

@@ -3,7 +3,7 @@
 use organism_network::{Fingerprint, Stream};
 use serde_json::{Value, json};
 
-use crate::support::{Desk, ROOT, SMALL, items};
+use crate::support::{Desk, SMALL, items};
 
 /// A ledger with one field changed. With `rechain`, the forger has also made the chain anew.
 pub fn forge(ledger: &str, block: usize, column: usize, value: &str, rechain: bool) -> String {
@@ -30,19 +30,6 @@ fn desk() -> Desk {
     let desk = Desk::new();
     desk.ok(&format!("run {SMALL} --checkpoint-every 10 --out run"));
     desk
-}
-
-/// These were made by the release that fixed format 1. They must never be made again.
-#[test]
-#[cfg(target_arch = "x86_64")]
-fn the_stored_runs_replay_and_can_be_extended() {
-    for arithmetic in ["f32", "fixed"] {
-        let desk = Desk::new();
-        desk.copy(format!("{ROOT}/tests/stored/{arithmetic}"), "run");
-        assert_eq!(desk.ok("verify run")["all_blocks"], true);
-        desk.ok("verify run --audit organs");
-        desk.ok("resume run --blocks 16");
-    }
 }
 
 #[test]

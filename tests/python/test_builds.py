@@ -25,7 +25,7 @@ def works_alone(command):
     alone("verify", "run")
     alone("report", "run")
     assert Path("elsewhere/run/report.html").stat().st_size > 100_000
-    stored = ROOT / "tests/stored/f32/ledger.csv"
+    stored = ROOT / "tests/stored/format-1/runs/f32/ledger.csv"
     assert Path("elsewhere/run/ledger.csv").read_bytes() == stored.read_bytes()
 
 

@@ -81,7 +81,7 @@ def test_mujocos_webassembly_build_gives_the_same_trajectories():
 
 @pytest.mark.parametrize("arithmetic", ["f32", "fixed"])
 def test_a_processor_without_avx2_or_fma_replays_a_run(arithmetic):
-    shutil.copytree(ROOT / "tests/stored" / arithmetic, "run")
+    shutil.copytree(ROOT / "tests/stored/format-1/runs" / arithmetic, "run")
     assert "identical" in call(
         "qemu-x86_64", "-cpu", "SandyBridge", BINARY, "verify", "run", "--blocks", "1-9"
     )
