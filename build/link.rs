@@ -1,4 +1,4 @@
-//! Build script of the command: tells the executable where MuJoCo is.
+//! Build script of the crates with executables or tests: tells those where MuJoCo is.
 
 fn main() {
     let folder = std::env::var("DEP_MUJOCO_FOLDER").expect("set by build/mujoco.rs");

@@ -1,55 +1,42 @@
 //! Lesion audits: the same scenes and noise, with and without a part of the brain.
 //!
-//! An audit is a list of cells. A cell is one block: a condition, a situation, a checkpoint and a
-//! seed. Cells are independent, so neither their order nor who computes them changes anything.
+//! An audit is a list of trials. A trial is one block: a condition, a situation, a checkpoint and a
+//! seed. Trials are independent, so neither their order nor who computes them changes anything.
 
-mod cells;
+mod bench;
 mod design;
 mod effects;
 mod store;
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use organism_base::{Cause, Context, Counter, Damage, Result, Watcher, ensure};
+use organism_runs::{Scope, Verification};
 
-use anyhow::{Result, ensure};
-use organism_runs::{Cause, Damage, Scope, Verification};
-
-pub use self::cells::{Bench, Cell, Measured};
-pub use self::design::{Condition, Design, Request};
+pub use self::bench::{Bench, Measured};
+pub use self::design::{Condition, Design, Request, Trial};
 pub use self::effects::{Effect, Outcome, Results, Share};
 pub use self::store::{Audit, Found};
 use crate::replay::Replay;
 use crate::shard::Shard;
 use crate::verify::finding;
-use crate::workers::Progress;
 
 impl Audit {
-    /// Computes those of a shard's cells that no one has yet, until `stop` is set.
-    pub fn compute(
-        &self,
-        replay: &Replay,
-        shard: Shard,
-        stop: &AtomicBool,
-        progress: Progress,
-    ) -> Result<()> {
+    /// Computes those of a shard's trials that no one has yet, until the watcher wants a stop.
+    pub fn compute(&self, replay: &Replay, shard: Shard, watcher: &dyn Watcher) -> Result<()> {
         let journal = self.journal(shard)?;
-        let (cells, done) = (self.design.cells(), self.measured()?);
-        let todo: Vec<_> = cells
+        let (trials, done) = (self.design.trials(), self.measured()?);
+        let todo: Vec<_> = trials
             .into_iter()
             .enumerate()
             .filter(|(at, _)| shard.has(*at) && done[*at].is_none())
             .collect();
+        let counter = Counter::new(watcher, "blocks", todo.len() as u64);
         Bench::new(replay, &self.design)?.measure(&todo, |at, measured| {
             journal.note(at, measured)?;
-            progress(todo.len() as u64);
-            ensure!(
-                !stop.load(Ordering::Relaxed),
-                "the audit was interrupted; the same command continues it"
-            );
-            Ok(())
+            counter.tick().context("the audit is unfinished, and the same command continues it")
         })
     }
 
-    /// Writes the results, if each of `shards` shards has computed all its cells.
+    /// Writes the results, if each of `shards` shards has computed all its trials.
     pub fn merge(&self, shards: u32) -> Result<Results> {
         let measured = self.measured()?;
         Shard::require_none(
@@ -58,21 +45,22 @@ impl Audit {
                 .map(|at| Shard::of(at, shards)),
         )?;
         let measured: Vec<Measured> = measured.into_iter().flatten().collect();
-        let results = Results::of(self, &measured);
+        let results = Results::of(&self.name, &self.design, &measured);
         self.finish(&measured, &results)?;
         Ok(results)
     }
 
-    /// Computes every cell again, and checks its fingerprints and the tables made from them.
-    pub fn verify(&self, replay: &Replay, progress: Progress) -> Result<Verification> {
+    /// Computes every trial again, and checks its fingerprints and the tables made from them.
+    pub fn verify(&self, replay: &Replay, watcher: &dyn Watcher) -> Result<Verification> {
         let (mut findings, name) = (Vec::new(), &self.name);
         let recheck = || {
-            let stored = self.finished_cells()?;
-            self.check_tables(&stored, &Results::of(self, &stored))?;
+            let stored = self.finished_trials()?;
+            self.check_tables(&stored, &Results::of(&self.name, &self.design, &stored))?;
             replay.run.check_physics(replay.rig)?;
-            let cells: Vec<_> = self.design.cells().into_iter().enumerate().collect();
-            Bench::new(replay, &self.design)?.measure(&cells, |at, measured| {
-                progress(cells.len() as u64);
+            let trials: Vec<_> = self.design.trials().into_iter().enumerate().collect();
+            let counter = Counter::new(watcher, "blocks", trials.len() as u64);
+            Bench::new(replay, &self.design)?.measure(&trials, |at, measured| {
+                counter.tick()?;
                 let message =
                     || format!("audit {name}: line {} of cells.csv does not replay", at + 2);
                 ensure!(

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
-use ndarray::Array2;
+use ndarray::{ArrayView1, ArrayView2, Axis};
+use organism_base::{Context, Result, shortened};
 use organism_harness::{Detail, Trace};
 use organism_runs::{Ledger, Run};
-use organism_scenarios::shortened;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -55,7 +54,7 @@ impl Setting {
     /// Its key and both values, short enough for a table.
     pub fn shown(&self) -> [String; 3] {
         let shown = |value: &Value| match value {
-            Value::String(text) if text.parse::<organism_network::Fingerprint>().is_ok() => {
+            Value::String(text) if text.parse::<organism_kernel::Fingerprint>().is_ok() => {
                 format!("{text:.16}")
             }
             Value::String(text) => shortened(text, 70),
@@ -140,10 +139,11 @@ pub fn diff(runs: [&Run; 2], detail: Detail) -> Result<Diff> {
         settings: Vec::new(),
         traces: Vec::new(),
     };
+    let manifests = runs.map(|run| serde_json::json!(run.manifest));
     for key in ["experiment", "controller", "inputs", "neurons", "connections", "program", "mujoco"]
     {
         let name = if key == "experiment" { "" } else { key };
-        compare(name, runs.map(|run| &run.settings()[key]), &mut diff.settings);
+        compare(name, manifests.each_ref().map(|manifest| &manifest[key]), &mut diff.settings);
     }
     let Some((block, columns)) = parted else { return Ok(diff) };
     diff.block = Some(block);
@@ -164,20 +164,19 @@ pub fn diff(runs: [&Run; 2], detail: Detail) -> Result<Diff> {
     if let [a, b] = &diff.traces[..]
         && a.columns == b.columns
     {
-        let rewards = |trace: &Trace| {
-            Array2::from_shape_fn((trace.rewards.len(), 1), |(step, _)| trace.rewards[step])
-        };
-        diff.motion = partings("state", &a.columns.state, &a.states, &b.states).next();
+        let [rewards_a, rewards_b] =
+            [a, b].map(|trace| ArrayView1::from(&trace.rewards).insert_axis(Axis(1)));
+        diff.motion = partings("state", &a.columns.state, a.states(), b.states()).next();
         let actions: Vec<Parting> =
-            partings("action", &a.columns.action, &a.actions, &b.actions).collect();
+            partings("action", &a.columns.action, a.actions(), b.actions()).collect();
         diff.action_steps = actions.iter().map(|parting| parting.step).collect();
         // Within a step, in the order in which each causes the next.
         let firsts = [
             diff.motion.clone(),
-            partings("observation", &a.columns.observation, &a.observations, &b.observations)
+            partings("observation", &a.columns.observation, a.observations(), b.observations())
                 .next(),
             actions.into_iter().next(),
-            partings("reward", &["reward".into()], &rewards(a), &rewards(b)).next(),
+            partings("reward", &["reward".into()], rewards_a, rewards_b).next(),
         ];
         diff.first = firsts.into_iter().flatten().min_by_key(|parting| parting.step);
     }
@@ -185,13 +184,14 @@ pub fn diff(runs: [&Run; 2], detail: Detail) -> Result<Diff> {
 }
 
 /// For each step at which any column differs, the first that does.
-fn partings<'a>(
+fn partings<'a, 'b: 'a>(
     kind: &'static str,
     names: &'a [String],
-    a: &'a Array2<f64>,
-    b: &'a Array2<f64>,
+    a: ArrayView2<'b, f64>,
+    b: ArrayView2<'b, f64>,
 ) -> impl Iterator<Item = Parting> + 'a {
-    a.rows().into_iter().zip(b.rows()).enumerate().filter_map(move |(step, (a, b))| {
+    (0..a.nrows().min(b.nrows())).filter_map(move |step| {
+        let (a, b) = (a.row(step), b.row(step));
         let column = (0..names.len()).find(|&column| a[column].to_bits() != b[column].to_bits())?;
         let values = [a[column], b[column]];
         let [a, b] = values.map(|value| value.abs().to_bits() as i64 * value.signum() as i64);

@@ -1,25 +1,26 @@
 //! The interruption test: two cycles in one go, and one and one through a checkpoint.
 
-use anyhow::{Result, ensure};
-use organism_harness::{Rig, run_block};
-use organism_network::{Fingerprint, State, decode, encode};
+use organism_base::{Counter, Result, Watcher, ensure};
+use organism_harness::run_block;
+use organism_kernel::{Fingerprint, State, decode, encode};
 use organism_runs::{Interruption, Omission};
+use organism_scenarios::Rig;
 
-use crate::workers::{self, Progress};
+use crate::workers;
 
 /// Each section of the checkpoint is also left out in turn, the reinforcement state first, to show
 /// that the test can fail.
-pub fn interruption_test(rig: &Rig, progress: Progress) -> Result<Interruption> {
+pub fn interruption_test(rig: &Rig, watcher: &dyn Watcher) -> Result<Interruption> {
     ensure!(
         rig.circuit().is_some(),
         "an outside controller starts each block afresh, so it has no state to interrupt"
     );
-    let (half, fresh) = (rig.experiment.cycle.len() as u64, rig.controller().save());
-    let total = half * (3 + fresh.sections.len() as u64);
+    let (half, fresh) = (rig.experiment.cycle.len() as u64, rig.controller()?.save());
+    let counter = Counter::new(watcher, "blocks", half * (3 + fresh.sections.len() as u64));
     let run_half = |organism: &mut organism_harness::Organism, after: u64| -> Result<State> {
         for block in after + 1..=after + half {
             run_block(organism, &rig.plan(block)?, None)?;
-            progress(total);
+            counter.tick()?;
         }
         Ok(organism.controller.save())
     };

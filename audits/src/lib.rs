@@ -8,6 +8,7 @@ mod shard;
 mod slurm;
 mod statistics;
 mod verify;
+mod verify_shards;
 mod workers;
 
 pub use diff::{Diff, Parting, Setting, diff};
@@ -16,4 +17,3 @@ pub use replay::Replay;
 pub use shard::Shard;
 pub use slurm::{Jobs, submit};
 pub use verify::Verify;
-pub use workers::Progress;

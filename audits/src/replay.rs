@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail, ensure};
-use organism_harness::body::Playback;
+use organism_base::{Context, Damage, Result, bail, ensure};
 use organism_harness::controller::Recorded;
-use organism_harness::{Detail, Organism, Record, Rig, Trace};
-use organism_network::{Fingerprint, Hasher, State};
-use organism_runs::{Damage, Ledger, Platform, Row, Run, Scope, Tape};
+use organism_harness::world::Playback;
+use organism_harness::{Detail, Organism, Record, Trace};
+use organism_kernel::{Fingerprint, Hasher, State};
+use organism_runs::{Ledger, Platform, Recording, Row, Run, Scope};
+use organism_scenarios::Rig;
 
 use crate::workers;
 
@@ -153,33 +154,33 @@ impl<'a> Replay<'a> {
         block: u64,
         detail: Option<Detail>,
     ) -> Result<(Record, Option<Trace>)> {
-        let (row, tapes) = (self.row(block)?, self.run.tapes());
-        let tape_damage = |tape| Damage {
+        let (row, recordings) = (self.row(block)?, self.run.recordings());
+        let recording_damage = |recording| Damage {
             block: Some(block),
             ..Damage::file(
-                &self.run.tape_path(tape),
+                &self.run.recording_path(recording),
                 format!("block {block} is not what the run computed"),
             )
         };
-        if tapes.contains(&Tape::Actions) {
+        if recordings.contains(&Recording::Actions) {
             let (actions, mut hasher) =
-                (self.run.read_tape(Tape::Actions, self.rig, block)?, Hasher::default());
+                (self.run.read_recording(Recording::Actions, self.rig, block)?, Hasher::default());
             hasher.numbers(&actions);
-            ensure!(hasher.finish() == row.actions, tape_damage(Tape::Actions));
+            ensure!(hasher.finish() == row.actions, recording_damage(Recording::Actions));
             if self.scope == Scope::PlantOnly {
                 organism.controller = Box::new(Recorded(actions.into_iter()));
             }
         }
-        let stored = tapes
-            .contains(&Tape::Observations)
-            .then(|| self.run.read_tape(Tape::Observations, self.rig, block));
+        let stored = recordings
+            .contains(&Recording::Observations)
+            .then(|| self.run.read_recording(Recording::Observations, self.rig, block));
         let mut stored = stored.transpose()?;
         if let Some(observations) = stored.take_if(|_| self.scope == Scope::ControllerOnly) {
-            organism.body = Box::new(Playback::new(&self.rig.columns, observations));
+            organism.world = Box::new(Playback::new(&self.rig.columns, observations));
         }
 
         let detail = detail.or(stored.as_ref().map(|_| Detail::Numbers));
-        let mut trace = detail.map(|detail| Trace::new(organism.body.columns(), detail));
+        let mut trace = detail.map(|detail| Trace::new(organism.world.columns(), detail));
         let (mut replayed, record) =
             Row::compute(self.rig, organism, block, Fingerprint::default(), trace.as_mut())?;
         if self.scope == Scope::ControllerOnly {
@@ -199,10 +200,12 @@ impl<'a> Replay<'a> {
             .into());
         }
         if let (Some(stored), Some(trace)) = (stored, &trace) {
-            let bits = |numbers: Vec<f64>| numbers.into_iter().map(f64::to_bits);
+            let bits = |numbers: &[f64]| -> Vec<u64> {
+                numbers.iter().map(|number| number.to_bits()).collect()
+            };
             ensure!(
-                bits(stored).eq(bits(Tape::Observations.numbers(trace))),
-                tape_damage(Tape::Observations)
+                bits(&stored) == bits(Recording::Observations.numbers(trace)),
+                recording_damage(Recording::Observations)
             );
         }
         Ok((record, trace))
@@ -222,7 +225,7 @@ impl<'a> Replay<'a> {
                 ..damage
             });
         }
-        if self.scope == Scope::WholeLoop && self.run.tapes().contains(&Tape::Actions) {
+        if self.scope == Scope::WholeLoop && self.run.recordings().contains(&Recording::Actions) {
             let plant = Self { scope: Scope::PlantOnly, checkpoints: BTreeMap::new(), ..*self };
             plant.block(&mut self.rig.organism()?, block, None)?;
         }

@@ -4,8 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
-use organism_network::files;
+use organism_base::{Context, Result, ensure, files};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -29,7 +28,8 @@ pub fn submit(
     files::create_folder(&logs)?;
     let text = |path: &Path| path.to_str().map(String::from).context("Slurm needs paths in UTF-8");
     let words = [text(&std::env::current_exe()?)?, command.into(), text(&run)?];
-    let call = shlex::try_join(words.iter().chain(arguments).map(String::as_str))?;
+    let call = shlex::try_join(words.iter().chain(arguments).map(String::as_str))
+        .context("the command")?;
     // Slurm expands % in a log's path, and expands nothing if the path has a backslash.
     let log = |name: &str| {
         format!("--output={}/{command}-{name}.log", logs.display().to_string().replace('%', "%%"))

@@ -1,6 +1,6 @@
 //! Inference on paired differences, one for each seed.
 
-use organism_network::Stream;
+use organism_kernel::Stream;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// Up to this many pairs, every pattern of signs is tried; beyond, `DRAWS` of them.

@@ -1,43 +1,45 @@
 //! Checking a whole run: its files against their hashes, and its ledger against a replay.
 
-mod shards;
-
-use anyhow::{Result, ensure};
-use organism_harness::Mind;
-use organism_network::Fingerprint;
-use organism_runs::{Cause, Damage, Ledger, Length, Reload, Run, Scope, Tape, Verification};
-use organism_scenarios::BlockRange;
+use organism_base::{Cause, Counter, Damage, Result, Watcher, ensure};
+use organism_kernel::Fingerprint;
+use organism_runs::{Ledger, Length, Recording, Reload, Run, Scope, Verification};
+use organism_scenarios::{BlockRange, Mind};
 
 use crate::replay::Replay;
 use crate::shard::Shard;
-use crate::workers::{self, Progress};
+use crate::workers;
 
 /// What to check.
+#[derive(Clone, Default)]
 pub struct Verify {
     /// All, if not given.
     pub blocks: Option<BlockRange>,
-    /// A published head, or its first digits, in lower case.
+    /// A published head, or its first digits.
     pub expect: Option<String>,
+    /// Whether to replay stored observations through the controller, with no physics.
     pub controller_only: bool,
-    /// Whose stretches to replay. With `None`, only the files are checked.
-    pub shard: Option<Shard>,
+    /// The run's outside process. Without it, only the plant's side of such a run is checked.
+    pub process: Option<Mind>,
 }
 
 /// Sorts what went wrong: damage becomes a finding, and anything else stays an error.
 pub(crate) fn finding<T>(result: Result<T>, findings: &mut Vec<Damage>) -> Result<Option<T>> {
-    match result.map_err(anyhow::Error::downcast::<Damage>) {
+    match result {
         Ok(value) => Ok(Some(value)),
-        Err(damage) => damage.map(|damage| findings.push(damage)).map(|()| None),
+        Err(error) => {
+            findings.push(error.damage().cloned().ok_or(error)?);
+            Ok(None)
+        }
     }
 }
 
 impl Verify {
-    /// `process` is the run's outside controller, if the user has brought it.
+    /// Replays the stretches of `shard`. With none, only the files are checked.
     pub fn run(
         &self,
         run: &Run,
-        process: Option<Mind>,
-        progress: Progress,
+        shard: Option<Shard>,
+        watcher: &dyn Watcher,
     ) -> Result<Verification> {
         // Checkpoints are listed before the ledger is read, because a live run writes them after it.
         let noted = run.checkpoints()?;
@@ -51,12 +53,12 @@ impl Verify {
             self.check_length(run, &ledger, noted.into_keys().next_back(), &mut findings)?;
             findings.extend(self.check_head(&ledger));
         }
-        let Some(rig) = finding(run.rig(process), &mut findings)? else {
+        let Some(rig) = finding(run.rig(self.process.clone()), &mut findings)? else {
             return Ok(Verification::new(Scope::WholeLoop, findings));
         };
         let mut replay = Replay::new(run, &rig, &ledger)?;
         if self.controller_only {
-            let stored = run.tapes().contains(&Tape::Observations);
+            let stored = run.recordings().contains(&Recording::Observations);
             ensure!(
                 stored,
                 "this run has no stored observations; they take `organism run --store-observations`"
@@ -92,19 +94,13 @@ impl Verify {
         stretches = stretches
             .into_iter()
             .enumerate()
-            .filter(|(at, _)| self.shard.is_some_and(|shard| shard.has(*at)))
+            .filter(|(at, _)| shard.is_some_and(|shard| shard.has(*at)))
             .map(|s| s.1)
             .collect();
         let total = stretches.iter().map(|stretch| stretch.last - stretch.after).sum();
+        let counter = Counter::new(watcher, "blocks", total);
         let replayed = workers::in_order(&stretches, |&stretch| {
-            replay.stretch(
-                stretch,
-                |_| None,
-                |_, _, _| {
-                    progress(total);
-                    Ok(())
-                },
-            )
+            replay.stretch(stretch, |_| None, |_, _, _| counter.tick())
         });
         finding(replayed, &mut findings)?;
 
@@ -164,7 +160,7 @@ impl Verify {
 
     /// The head is the run's, or that after the last block asked for.
     fn check_head(&self, ledger: &Ledger) -> Option<Damage> {
-        let expected = self.expect.as_ref()?;
+        let expected = &self.expect.as_ref()?.to_lowercase();
         let matches = |chain: Fingerprint| chain.to_string().starts_with(expected);
         let asked = self.blocks.and_then(|range| ledger.row(range.last)).map(|row| row.chain);
         if ledger.head().into_iter().chain(asked).any(matches) {

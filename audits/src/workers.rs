@@ -2,10 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::Result;
-
-/// Told how many units of work there are in all, each time that one is done.
-pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
+use organism_base::Result;
 
 /// Does every job, each thread taking the next as it comes free, and gives the results in order.
 ///

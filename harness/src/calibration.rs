@@ -1,196 +1,153 @@
-//! Calibration: probing each input at several rates, and measuring its read-out.
+//! Calibration: fitting the ports to a network, by probing each input at several rates.
 //!
-//! It finds which side answers, and the rates at which a sense of 0.25, 0.5, 0.75 and 1 brings the
-//! read-out to that share of its full rate. That evens out the two sides, and inputs that share a
-//! read-out. It sees no scene and no reward, and is the same for every seed.
+//! It finds which side answers, which cells of a read-out follow its own inputs, and the rates at
+//! which a signal of 0.25, 0.5, 0.75 and 1 brings the read-out to that share of its full rate. It
+//! sees no scene and no reward, and is the same for every seed.
+
+mod probes;
+mod response;
+pub mod result;
+mod weights;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
-use organism_core::LEVELS;
-use organism_network::{Kernel, Number, STEP_S, Stream, Wiring};
-use organism_scenarios::{DeadPathways, Input, WiringTable};
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use organism_base::{Context, Result, bail};
+use organism_connectome::Neurons;
+use organism_core::{CalibrationMethod, Command, DeadPathways, Readout, Sides, WiringTable};
+use organism_kernel::{Number, Wiring};
 
-use crate::stimulate::drive;
+use self::probes::Probes;
+use self::response::{Curve, DEAD_HZ, Response};
+use self::result::{Calibration, Pathway, UNREACHED_HZ};
+use self::weights::Unweighted;
+use crate::ports::Ports;
 
-/// The cells on the left and on the right.
-pub type Sides = [Vec<u32>; 2];
+/// Calibrates by the table's method. `commands` are the motor program's.
+pub fn calibrate<N: Number>(
+    table: &WiringTable,
+    ports: &Ports,
+    commands: &[Command],
+    neurons: &Neurons,
+    wiring: &Arc<Wiring<N>>,
+) -> Result<Calibration> {
+    let mut calibration = Calibration::default();
+    if table.calibration == CalibrationMethod::Off {
+        return Ok(calibration);
+    }
+    let probes = probes::measure(table, ports, wiring);
+    for (name, groups) in &ports.readouts {
+        let readout = &table.readouts[name];
+        let differential = is_differential(readout, commands);
+        let respond = |calibration: &Calibration| -> Result<BTreeMap<&String, Response>> {
+            let channels = calibration.channels(name, readout, groups, neurons)?;
+            let own = table.live_inputs().filter(|(_, input)| input.readout.as_ref() == Some(name));
+            Ok(own
+                .map(|(input, _)| (input, Response::of(&probes[input], &channels, differential)))
+                .collect())
+        };
+        let (mut responses, mut fitted_hz) = (respond(&calibration)?, None);
 
-/// The shares of an input's highest rate at which it is probed.
-const PROBES: [f64; 6] = [0.1, 0.2, 0.35, 0.5, 0.75, 1.0];
-const PROBE_STEPS: u32 = 50;
-/// A pathway that moves its read-out by less than this is dead.
-const DEAD_HZ: f64 = 5.0;
-/// The full rate of a read-out that no input reaches.
-const UNREACHED_HZ: f64 = 100.0;
+        let plain = Unweighted { readout, groups, differential, responses: &responses };
+        if table.calibration == CalibrationMethod::Joint
+            && let Some(weights) = weights::fit(&plain, table, &probes, neurons)
+        {
+            calibration.weights.insert(name.clone(), weights.by_type);
+            (responses, fitted_hz) = (respond(&calibration)?, Some(weights.full_hz));
+        }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Calibration {
-    pub inputs: BTreeMap<String, Pathway>,
-    /// For each read-out, left and right: the summed rate that its weakest input can bring it to.
-    pub full_hz: BTreeMap<String, [f64; 2]>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Pathway {
-    /// Whether the read-out answers on the other side. The left sense then drives the right cells.
-    pub crossed: bool,
-    /// Left and right: the most that it moved the read-out.
-    pub response_hz: [f64; 2],
-    /// Left and right: the input's rate at evenly spaced values of its sense.
-    pub rates_hz: [[f64; LEVELS]; 2],
-}
-
-impl Calibration {
-    /// `inputs` and `readouts` hold the cells of the table's live rows.
-    pub(crate) fn measure<N: Number>(
-        table: &WiringTable,
-        wiring: &Arc<Wiring<N>>,
-        inputs: &[Sides],
-        readouts: &[Sides],
-    ) -> Result<Self> {
-        let readouts: BTreeMap<_, _> =
-            table.live_readouts().map(|row| row.0).zip(readouts).collect();
-        let rows: Vec<_> = table.live_inputs().collect();
-        // As in a block, every input's cells fire only when driven.
-        let driven = inputs.concat().concat();
-        let responses: Vec<Response> = (rows.par_iter().zip(inputs))
-            .map(|(&(name, row), cells)| {
-                let probes = |side: usize| {
-                    PROBES.map(|share| {
-                        let noise = Stream::new(0, side as u64, &format!("calibration {name}"));
-                        probe(
-                            wiring,
-                            &driven,
-                            &cells[side],
-                            share * row.max_rate_hz,
-                            noise,
-                            readouts[&row.readout],
-                        )
-                    })
-                };
-                let effect = &table.readouts[&row.readout];
-                let only_steers =
-                    effect.forward == 0.0 && effect.crouch == 0.0 && effect.brake == 0.0;
-                Response::of(rayon::join(|| probes(0), || probes(1)).into(), only_steers)
+        let full_hz: Vec<f64> = (0..groups.len())
+            .map(|channel| {
+                readout.full_hz.unwrap_or_else(|| full_rate(&responses, channel, fitted_hz))
             })
             .collect();
-
-        let mut calibration = Self::default();
-        for &name in readouts.keys() {
-            let weakest = |side: usize| {
-                let feeding = rows.iter().zip(&responses).filter(|(row, _)| row.1.readout == *name);
-                let peaks = feeding.map(|(_, response)| response.peak(side));
-                peaks.filter(|&hz| hz >= DEAD_HZ).reduce(f64::min).unwrap_or(UNREACHED_HZ)
-            };
-            calibration.full_hz.insert(name.clone(), [weakest(0), weakest(1)]);
-        }
-        for (&(name, row), response) in rows.iter().zip(&responses) {
-            let pathway = response.pathway(row, calibration.full_hz[&row.readout]);
-            calibration.inputs.insert(name.clone(), pathway);
-        }
-        if let (DeadPathways::Refuse, Some(name)) =
-            (table.dead_pathways, calibration.dead().first())
-        {
-            let (row, [left, right]) =
-                (&table.inputs[*name], calibration.inputs[*name].response_hz);
-            bail!(
-                "the pathway wiring.inputs.{name} is dead in this network: {} at {} Hz moves the \
-                 read-out {} by {left} Hz on the left and {right} Hz on the right, and {DEAD_HZ} is \
-                 the least. Use more neurons or other cells, or --set wiring.dead_pathways=allow",
-                row.cells.0.join(" and "),
-                row.max_rate_hz,
-                row.readout
+        for (input, response) in responses {
+            calibration.inputs.insert(
+                input.clone(),
+                pathway(&response, table.inputs[input].max_rate_hz, &full_hz),
             );
         }
-        Ok(calibration)
+        calibration.full_hz.insert(name.clone(), full_hz);
     }
+    calibration.reach_hz = reach(&probes, ports);
+    refuse_dead_pathways(table, &calibration)?;
+    Ok(calibration)
+}
 
-    /// The inputs that fail to reach their read-out on a side.
-    pub fn dead(&self) -> Vec<&str> {
-        let dead = |pathway: &Pathway| pathway.response_hz.iter().any(|&hz| hz < DEAD_HZ);
-        self.inputs.iter().filter(|(_, pathway)| dead(pathway)).map(|row| row.0.as_str()).collect()
+/// Whether only the difference between its sides commands anything, as in steering.
+fn is_differential(readout: &Readout, commands: &[Command]) -> bool {
+    let weighed = |command: &&Command| {
+        readout.commands.get(&command.name).is_some_and(|&weight| weight != 0.0)
+    };
+    commands.iter().filter(weighed).all(|command| command.sides == Sides::Difference)
+}
+
+/// The rate that counts as 1 in a channel: the fitted one, if its strongest input can bring it that
+/// far. With no fit, it is the most that its weakest input can.
+fn full_rate(
+    responses: &BTreeMap<&String, Response>,
+    channel: usize,
+    fitted_hz: Option<f64>,
+) -> f64 {
+    let curves = || responses.values().flat_map(|response| &response.curves);
+    // A channel that no number of a signal is meant to move is scaled like its partner.
+    let meant = if curves().any(|curve| curve.channel == channel) { channel } else { channel ^ 1 };
+    let peaks =
+        curves().filter(|curve| curve.channel == meant && !curve.is_dead()).map(Curve::peak_hz);
+    let found = match fitted_hz {
+        Some(fitted_hz) => peaks.reduce(f64::max).map(|strongest| strongest.min(fitted_hz)),
+        None => peaks.reduce(f64::min),
+    };
+    found.unwrap_or(UNREACHED_HZ)
+}
+
+fn pathway(Response { crossed, curves }: &Response, max_rate_hz: f64, full_hz: &[f64]) -> Pathway {
+    // An input that falls short does so alike on both sides, or it would pull to one.
+    let alive = curves.iter().filter(|curve| !curve.is_dead());
+    let reach = alive.map(|curve| curve.peak_hz() / full_hz[curve.channel]).fold(1.0, f64::min);
+    let rates = |curve: &Curve| {
+        curve.shares(full_hz[curve.channel], reach).map(|share| max_rate_hz * share)
+    };
+    Pathway {
+        crossed: *crossed,
+        response_hz: curves.iter().map(Curve::peak_hz).collect(),
+        rates_hz: curves.iter().map(rates).collect(),
     }
 }
 
-/// The read-out's summed rates, left and right, while `cells` are driven from rest.
-fn probe<N: Number>(
-    wiring: &Arc<Wiring<N>>,
-    driven: &[u32],
-    cells: &[u32],
-    rate_hz: f64,
-    noise: Stream,
-    readout: &Sides,
-) -> [f64; 2] {
-    let mut kernel = Kernel::new(Arc::clone(wiring));
-    kernel.begin(driven.iter().copied(), &[]);
-    let mut spikes = vec![0u32; wiring.neurons()];
-    drive(&mut kernel, cells, rate_hz, &noise, PROBE_STEPS, |_, kernel| {
-        kernel.output().for_each(|cell| spikes[cell as usize] += 1);
-    });
-    let total = |cells: &Vec<u32>| cells.iter().map(|&cell| spikes[cell as usize]).sum::<u32>();
-    readout.each_ref().map(|cells| f64::from(total(cells)) / (f64::from(PROBE_STEPS) * STEP_S))
-}
-
-/// What one input does to its read-out.
-struct Response {
-    crossed: bool,
-    /// By side of the read-out and by probe; it never falls.
-    hz: [[f64; PROBES.len()]; 2],
-}
-
-impl Response {
-    /// `measured` is by side of the input, probe, and side of the read-out.
-    fn of(measured: [[[f64; 2]; PROBES.len()]; 2], only_steers: bool) -> Self {
-        let total = |across: usize| {
-            (0..2).flat_map(|side| measured[side].map(|hz| hz[side ^ across])).sum::<f64>()
+fn reach(probes: &Probes, ports: &Ports) -> BTreeMap<String, BTreeMap<String, Vec<f64>>> {
+    let of_input = |input: &String| {
+        let most = |cells: &Vec<u32>| {
+            let answers = probes[input].iter().flatten();
+            answers
+                .map(|answer| cells.iter().map(|&cell| answer.of_cell(cell)).sum())
+                .fold(0.0, f64::max)
         };
-        let crossed = total(1) > total(0);
-        let hz = [0, 1].map(|side| {
-            let mut most = 0.0;
-            measured[side ^ usize::from(crossed)].map(|hz| {
-                // Steering is the difference between the sides.
-                most = f64::max(most, hz[side] - if only_steers { hz[1 - side] } else { 0.0 });
-                most
-            })
-        });
-        Self { crossed, hz }
-    }
+        let rates = ports
+            .readouts
+            .iter()
+            .map(|(name, groups)| (name.clone(), groups.iter().map(most).collect()));
+        rates.filter(|(_, rates): &(_, Vec<f64>)| rates.iter().any(|&hz| hz > 0.0)).collect()
+    };
+    probes.keys().map(|input| (input.clone(), of_input(input))).collect()
+}
 
-    fn peak(&self, side: usize) -> f64 {
-        self.hz[side][PROBES.len() - 1]
-    }
-
-    fn pathway(&self, row: &Input, full_hz: [f64; 2]) -> Pathway {
-        let rates = |side: usize| {
-            std::array::from_fn(|level| {
-                let level = level as f64 / (LEVELS - 1) as f64;
-                let dead = self.peak(side) < DEAD_HZ;
-                row.max_rate_hz
-                    * if dead { level } else { self.share_for(side, level * full_hz[side]) }
-            })
-        };
-        Pathway {
-            crossed: self.crossed,
-            response_hz: [self.peak(0), self.peak(1)],
-            rates_hz: [rates(0), rates(1)],
-        }
-    }
-
-    /// The share of the highest rate at which the response reaches `hz`, or begins if that is 0.
-    fn share_for(&self, side: usize, hz: f64) -> f64 {
-        let mut below = (0.0, 0.0);
-        for (share, response) in PROBES.into_iter().zip(self.hz[side]) {
-            if response >= hz && response > 0.0 {
-                return below.0 + (share - below.0) * (hz - below.1) / (response - below.1);
-            }
-            below = (share, response);
-        }
-        1.0
-    }
+fn refuse_dead_pathways(table: &WiringTable, calibration: &Calibration) -> Result<()> {
+    let (DeadPathways::Refuse, Some(&name)) = (table.dead_pathways, calibration.dead().first())
+    else {
+        return Ok(());
+    };
+    let input = &table.inputs[name];
+    let moved = match calibration.inputs[name].response_hz[..] {
+        [left, right] => format!("{left:.0} Hz on the left and {right:.0} Hz on the right"),
+        ref all => format!("as little as {:.0} Hz", all.iter().copied().fold(f64::MAX, f64::min)),
+    };
+    bail!(
+        "the pathway wiring.inputs.{name} is dead in this network: {} at {} Hz moves the read-out \
+         {} by {moved}, and {DEAD_HZ} is the least. Use more neurons or other cells, or \
+         --set wiring.dead_pathways=allow",
+        input.cells.join(" and "),
+        input.max_rate_hz,
+        input.readout.as_ref().context("only an input that names a read-out has a pathway")?
+    )
 }

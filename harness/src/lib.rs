@@ -1,41 +1,28 @@
-//! Bodies, controllers, and the closed loop that runs one block.
+//! Worlds, controllers, and the closed loop between them.
 
-mod block;
-pub mod body;
 mod calibration;
 mod circuit;
 pub mod controller;
 mod intervention;
-mod rig;
+mod mujoco;
+mod organism;
+mod plan;
+mod ports;
 mod stimulate;
 mod trace;
+pub mod world;
 
-pub use block::{Organism, Plan, Record, run_block};
-pub use calibration::Calibration;
-pub use circuit::{Circuit, load_connectome, rewired};
-pub use intervention::Intervention;
-pub use organism_core::{Conditions, Tape, TapeBlock};
-pub use rig::{Mind, Rig};
+pub use calibration::result::{Calibration, Pathway};
+pub use circuit::Circuit;
+pub use intervention::{Intervention, Organ};
+pub use mujoco::files::ModelFiles;
+pub use mujoco::library::mujoco_version;
+pub use organism::{Organism, Record, run_block};
+pub use organism_core::{
+    Blueprint, CalibrationMethod, Columns, Conditions, DeadPathways, Gait, Input, Leg,
+    MotorSettings, Readout, Signal, Signals, Tape, TapeBlock, WiringTable,
+};
+pub use plan::Plan;
+pub use ports::explain;
 pub use stimulate::{Stimulation, Trial};
 pub use trace::{Detail, Trace};
-
-/// Runs `$body` with `$number` as the number type of an arithmetic.
-macro_rules! with_number {
-    ($arithmetic:expr, $number:ident => $body:expr) => {
-        match $arithmetic {
-            organism_scenarios::Arithmetic::F32 => {
-                type $number = f32;
-                $body
-            }
-            organism_scenarios::Arithmetic::F64 => {
-                type $number = f64;
-                $body
-            }
-            organism_scenarios::Arithmetic::Fixed => {
-                type $number = organism_network::Fixed;
-                $body
-            }
-        }
-    };
-}
-pub(crate) use with_number;

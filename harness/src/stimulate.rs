@@ -3,13 +3,11 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::Result;
-use organism_network::{Graph, Kernel, Number, Stimulus, Stream, TICKS_PER_STEP, Wiring};
-use organism_scenarios::Experiment;
+use organism_base::Result;
+use organism_kernel::{
+    Arithmetic, Graph, Kernel, Model, Number, Stimulus, Stream, TICKS_PER_STEP, Wiring, with_number,
+};
 use rayon::prelude::*;
-
-use crate::circuit::model;
-use crate::with_number;
 
 /// Steps a kernel with `cells` firing at Poisson times, and shows it to `watch` after each step.
 pub(crate) fn drive<N: Number>(
@@ -30,6 +28,8 @@ pub(crate) fn drive<N: Number>(
 }
 
 pub struct Stimulation {
+    pub arithmetic: Arithmetic,
+    pub seed: u64,
     pub activated: Vec<u32>,
     pub silenced: Vec<u32>,
     pub rate_hz: f64,
@@ -38,6 +38,7 @@ pub struct Stimulation {
     pub trials: u32,
 }
 
+/// One trial of a stimulation.
 pub struct Trial {
     /// From 0.
     pub number: u32,
@@ -50,25 +51,25 @@ impl Stimulation {
     /// a time. Returns the seconds spent simulating.
     pub fn run(
         &self,
-        experiment: &Experiment,
+        model: &Model,
         graph: &Graph,
         take: &mut dyn FnMut(Trial) -> Result<()>,
     ) -> Result<f64> {
-        with_number!(experiment.arithmetic, N => self.run_as::<N>(experiment, graph, take))
+        with_number!(self.arithmetic, N => self.run_as::<N>(model, graph, take))
     }
 
     fn run_as<N: Number>(
         &self,
-        experiment: &Experiment,
+        model: &Model,
         graph: &Graph,
         take: &mut dyn FnMut(Trial) -> Result<()>,
     ) -> Result<f64> {
-        let wiring = Arc::new(Wiring::<N>::new(graph, &model(&experiment.model), [&[], &[]])?);
+        let wiring = Arc::new(Wiring::<N>::new(graph, model, [&[], &[]])?);
         let trial = |number: u32| {
             let mut kernel = Kernel::new(Arc::clone(&wiring));
             kernel.begin(self.activated.iter().copied(), &self.silenced);
             let (noise, mut spikes) =
-                (Stream::new(experiment.seed, number.into(), "stimulate"), Vec::new());
+                (Stream::new(self.seed, number.into(), "stimulate"), Vec::new());
             let per_step = TICKS_PER_STEP as u32;
             drive(
                 &mut kernel,

@@ -1,11 +1,13 @@
 //! A block, step by step. Row `n` of everything is from just before step `n` moves the body.
 
-use anyhow::Result;
-use ndarray::{Array2, ArrayView1};
+use ndarray::{ArrayView1, ArrayView2, ShapeBuilder};
+use organism_core::Columns;
 
-use crate::body::{Body, Columns, Shape};
-use crate::controller::{Activity, Controller};
+use crate::controller::interface::{Activity, Controller};
+use crate::world::interface::World;
+use crate::world::shape::Shape;
 
+/// How much a trace keeps.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
     /// States, observations, actions and rewards.
@@ -14,57 +16,108 @@ pub enum Detail {
     Everything,
 }
 
+/// What happened in a block.
 pub struct Trace {
     detail: Detail,
+    /// The names of its numbers.
     pub columns: Columns,
-    pub states: Array2<f64>,
-    pub observations: Array2<f64>,
-    pub actions: Array2<f64>,
+    states: Vec<f64>,
+    /// Step by step, the observation of each motor step and then the reward that followed.
+    pub all_observations: Vec<f64>,
+    /// The action of each motor step.
+    pub all_actions: Vec<f64>,
     /// For the step that follows each row.
     pub rewards: Vec<f64>,
+    /// For each row.
     pub shapes: Vec<Vec<Shape>>,
-    /// Empty unless the controller is the connectome.
+    /// For each step of the network. Empty unless the controller is the connectome.
     pub activity: Vec<Activity>,
 }
 
 impl Trace {
+    /// With no step yet.
     pub fn new(columns: &Columns, detail: Detail) -> Self {
         Self {
             detail,
             columns: columns.clone(),
-            states: Array2::zeros((0, columns.state.len())),
-            observations: Array2::zeros((0, columns.observation.len())),
-            actions: Array2::zeros((0, columns.action.len())),
+            states: Vec::new(),
+            all_observations: Vec::new(),
+            all_actions: Vec::new(),
             rewards: Vec::new(),
             shapes: Vec::new(),
             activity: Vec::new(),
         }
     }
 
+    /// A row for each step.
+    pub fn states(&self) -> ArrayView2<'_, f64> {
+        let width = self.columns.state.len();
+        self.rows(&self.states, width, width)
+    }
+
+    /// A row for each step, from its first motor step.
+    pub fn observations(&self) -> ArrayView2<'_, f64> {
+        let width = self.columns.observation.len();
+        self.rows(&self.all_observations, width, width * self.columns.motor_steps as usize + 1)
+    }
+
+    /// A row for each step, from its first motor step.
+    pub fn actions(&self) -> ArrayView2<'_, f64> {
+        let width = self.columns.action.len();
+        self.rows(&self.all_actions, width, width * self.columns.motor_steps as usize)
+    }
+
+    fn rows<'a>(&self, numbers: &'a [f64], width: usize, stride: usize) -> ArrayView2<'a, f64> {
+        let shape = (self.rewards.len(), width);
+        let rows = match shape.0 * shape.1 {
+            0 => ArrayView2::from_shape(shape, &[]),
+            _ => ArrayView2::from_shape(shape.strides((stride, 1)), numbers),
+        };
+        rows.expect("every finished step has added its numbers")
+    }
+
     /// One quantity at every step. `kind` is `state`, `observation`, `action` or `reward`.
     pub fn column(&self, kind: &str, name: &str) -> Option<ArrayView1<'_, f64>> {
         let (names, values) = match kind {
-            "state" => (&self.columns.state, &self.states),
-            "observation" => (&self.columns.observation, &self.observations),
-            "action" => (&self.columns.action, &self.actions),
+            "state" => (&self.columns.state, self.states()),
+            "observation" => (&self.columns.observation, self.observations()),
+            "action" => (&self.columns.action, self.actions()),
             _ => return Some(ArrayView1::from(&self.rewards)),
         };
-        Some(values.column(names.iter().position(|own| own == name)?))
+        Some(values.index_axis_move(ndarray::Axis(1), names.iter().position(|own| own == name)?))
     }
 
-    pub(crate) fn before_step(
+    /// A number of the brain's at every row. A world that steps faster than the brain repeats it.
+    pub fn of_brain(&self, number: impl Fn(&Activity) -> f64) -> Vec<f64> {
+        let repeats = self.columns.steps_per_brain_step() as usize;
+        let numbers =
+            self.activity.iter().flat_map(|step| std::iter::repeat_n(number(step), repeats));
+        numbers.take(self.rewards.len()).collect()
+    }
+
+    pub(crate) fn before_action(
         &mut self,
-        body: &dyn Body,
+        motor_step: u32,
+        world: &dyn World,
         controller: &dyn Controller,
         action: &[f64],
-    ) -> Result<()> {
-        self.states.push_row(ArrayView1::from(body.state()))?;
-        self.observations.push_row(ArrayView1::from(body.observation()))?;
-        self.actions.push_row(ArrayView1::from(action))?;
-        if self.detail == Detail::Everything {
-            self.shapes.push(body.shapes());
-            self.activity.extend(controller.activity());
+    ) {
+        self.all_observations.extend(world.observation());
+        self.all_actions.extend(action);
+        if motor_step > 0 {
+            return;
         }
-        Ok(())
+        self.states.extend(world.state());
+        if self.detail == Detail::Everything {
+            self.shapes.push(world.shapes());
+            if self.rewards.len().is_multiple_of(self.columns.steps_per_brain_step() as usize) {
+                self.activity.extend(controller.activity());
+            }
+        }
+    }
+
+    pub(crate) fn after_step(&mut self, reward: f64) {
+        self.all_observations.push(reward);
+        self.rewards.push(reward);
     }
 }

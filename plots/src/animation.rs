@@ -4,15 +4,15 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use organism_base::{Context, Result, ensure, files};
 use organism_harness::Trace;
-use organism_network::files;
 use rayon::prelude::*;
 use resvg::tiny_skia::{
     FillRule, LineCap, LineJoin, Paint, PathBuilder, Pixmap, PixmapPaint, Stroke, Transform,
 };
 
-use crate::scene::{FRAME, Mark, PAINTS, Stage};
+use crate::scene::Stage;
+use crate::scene::marks::{FRAME, Mark, PAINTS};
 
 const GAP: u32 = 4;
 /// Frames are painted this many at a time.
@@ -28,6 +28,7 @@ pub struct Film {
 
 /// Writes a GIF, or an MP4 if the path ends so, that plays in real time.
 pub fn write_animation(path: &Path, trace: &Trace, film: Film) -> Result<()> {
+    ensure!(trace.shapes.iter().any(|shapes| !shapes.is_empty()), "this run has no body to film");
     let stride = (1.0 / (film.fps * trace.columns.step_s)).round().max(1.0) as usize;
     let (stage, frame_s) = (Stage::new(trace), stride as f64 * trace.columns.step_s);
     let steps: Vec<usize> = (0..trace.shapes.len()).step_by(stride).collect();
@@ -44,8 +45,9 @@ pub fn write_animation(path: &Path, trace: &Trace, film: Film) -> Result<()> {
         return write_mp4(path, (width, height), frame_s, frames);
     }
     files::write_with(path, |file| {
-        let mut encoder = gif::Encoder::new(file, width as u16, height as u16, &[])?;
-        encoder.set_repeat(gif::Repeat::Infinite)?;
+        let mut encoder =
+            gif::Encoder::new(file, width as u16, height as u16, &[]).context("GIF")?;
+        encoder.set_repeat(gif::Repeat::Infinite).context("GIF")?;
         let frame = |step| {
             // Fewer shades along edges leave under 256 colours, which need no search and pack well.
             let mut pixels = pixels(step)?;
@@ -59,9 +61,9 @@ pub fn write_animation(path: &Path, trace: &Trace, film: Film) -> Result<()> {
                 .map(frame)
                 .collect::<Result<Vec<_>>>()?
                 .iter()
-                .try_for_each(|frame| encoder.write_frame(frame))?;
+                .try_for_each(|frame| encoder.write_frame(frame).context("GIF"))?;
         }
-        Ok(encoder.into_inner().map(drop)?)
+        encoder.into_inner().map(drop).context("GIF")
     })
 }
 
@@ -83,7 +85,8 @@ fn write_mp4(
             .spawn()
             .context("MP4 needs ffmpeg, which cannot be run (Debian: apt install ffmpeg); GIF needs nothing")?;
         let mut input = ffmpeg.stdin.take().context("ffmpeg has no input")?;
-        let sent = frames.into_iter().try_for_each(|frame| anyhow::Ok(input.write_all(&frame?)?));
+        let sent =
+            frames.into_iter().try_for_each(|frame| Result::<_>::Ok(input.write_all(&frame?)?));
         drop(input);
         let output = ffmpeg.wait_with_output()?;
         ensure!(

@@ -2,14 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
 use organism_audits::Replay;
-use organism_harness::{Detail, Rig, Tape, TapeBlock, Trace};
-use organism_network::connectome::{Key, Neurons};
-use organism_network::{TICKS_PER_MS, TICKS_PER_STEP, encode, files};
-use organism_scenarios::{Arithmetic, BlockRange};
-
-use crate::table::{Values, write_table};
+use organism_base::{Context, Counter, Result, Watcher, files};
+use organism_connectome::{Key, Neurons, Values, write_table};
+use organism_harness::{Detail, Tape, TapeBlock, Trace};
+use organism_kernel::{TICKS_PER_MS, TICKS_PER_STEP};
+use organism_scenarios::{BlockRange, Rig};
 
 /// Writes `traces.ENDING`, and `spikes.ENDING` if there is a brain, from one replay.
 pub fn export_tables(
@@ -17,15 +15,16 @@ pub fn export_tables(
     blocks: BlockRange,
     folder: &Path,
     ending: &str,
-    progress: &dyn Fn(u64),
+    watcher: &dyn Watcher,
 ) -> Result<Vec<PathBuf>> {
     let rig = replay.rig;
+    let counter = Counter::new(watcher, "blocks", blocks.last - blocks.first + 1);
     let names = trace_names(rig);
     let [traces, spikes] = ["traces", "spikes"].map(|name| folder.join(format!("{name}.{ending}")));
     write_table(&traces, &names.iter().map(String::as_str).collect::<Vec<_>>(), |trace_rows| {
         let mut each = |more: &mut dyn FnMut(u64, &Trace) -> Result<()>| {
             replay.each(blocks.first, blocks.last, |block, trace| {
-                progress(blocks.last - blocks.first + 1);
+                counter.tick()?;
                 trace_rows(trace_values(rig, block, trace))?;
                 more(block, trace)
             })
@@ -50,27 +49,23 @@ pub fn export_tape(replay: &Replay, blocks: BlockRange, path: &Path) -> Result<(
     let circuit = rig
         .circuit()
         .context("a tape holds the connectome controller, and this run has another")?;
-    ensure!(rig.experiment.arithmetic != Arithmetic::F64, "a tape is of f32 or fixed arithmetic");
     let state = replay
         .state(blocks.first - 1)
         .context("a tape starts at block 1, or just after a checkpoint")?;
     let recorded = |block, _, trace: Trace| {
-        let steps = trace
-            .observations
-            .rows()
-            .into_iter()
-            .map(|row| row.to_vec())
-            .zip(trace.rewards.clone());
-        Ok(TapeBlock { conditions: rig.plan(block)?.conditions, steps: steps.collect() })
+        Ok(TapeBlock {
+            conditions: rig.plan(block)?.conditions,
+            observations: trace.all_observations,
+        })
     };
     let tape = Tape {
-        fixed: rig.experiment.arithmetic == Arithmetic::Fixed,
+        arithmetic: rig.experiment.arithmetic,
         graph: circuit.connectome.graph.clone(),
-        blueprint: (*circuit.blueprint).clone(),
+        blueprint: circuit.blueprint.clone(),
         state,
         blocks: replay.map(&Vec::from_iter(blocks.blocks()), Detail::Numbers, recorded)?,
     };
-    files::write(path, encode(&tape))
+    files::write(path, tape.pack()?)
 }
 
 /// The places of the observations that the state does not already hold.
@@ -80,13 +75,14 @@ fn sensed(rig: &Rig) -> impl Iterator<Item = usize> {
 }
 
 fn trace_names(rig: &Rig) -> Vec<String> {
-    let readouts = rig.circuit().into_iter().flat_map(|_| rig.experiment.wiring.live_readouts());
+    let readouts = rig.circuit().into_iter().flat_map(|circuit| &circuit.blueprint.channels);
     (["block", "situation", "step", "t_s", "reward"].map(String::from).into_iter())
         .chain(rig.columns.state.iter().cloned())
         .chain(sensed(rig).map(|at| format!("sense_{}", rig.columns.observation[at])))
         .chain(rig.columns.action.iter().map(|name| format!("action_{name}")))
-        .chain(readouts.flat_map(|(name, _)| {
-            ["left", "right"].map(|side| format!("readout_{name}_{side}_hz"))
+        .chain(readouts.flat_map(|(name, channels)| {
+            let sides: &[&str] = if channels.len() == 2 { &["_left", "_right"] } else { &[""] };
+            sides.iter().map(move |side| format!("readout_{name}{side}_hz"))
         }))
         .collect()
 }
@@ -100,18 +96,16 @@ fn trace_values<'a>(rig: &'a Rig, block: u64, trace: &Trace) -> Vec<Values<'a>> 
         Values::Reals((0..steps).map(|step| step as f64 / (1.0 / rig.columns.step_s)).collect()),
         Values::Reals(trace.rewards.clone()),
     ];
-    let columns = trace
-        .states
-        .columns()
-        .into_iter()
-        .chain(sensed(rig).map(|at| trace.observations.column(at)))
-        .chain(trace.actions.columns());
+    let (states, observations, actions) = (trace.states(), trace.observations(), trace.actions());
+    let columns = (states.columns().into_iter())
+        .chain(sensed(rig).map(|at| observations.column(at)))
+        .chain(actions.columns());
     values.extend(columns.map(|column| Values::Reals(column.to_vec())));
     values.extend(
         rig.circuit()
             .into_iter()
             .flat_map(|circuit| circuit.rates_hz(trace))
-            .flatten()
+            .flat_map(|(_, channels)| channels)
             .map(Values::Reals),
     );
     values

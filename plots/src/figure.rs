@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use organism_network::files;
-pub use organism_scenarios::shortened;
+pub use organism_base::shortened;
+use organism_base::{Context, Result, files};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use resvg::tiny_skia::{Pixmap, Transform};
@@ -37,14 +36,16 @@ pub struct Panel {
     pub height: u32,
 }
 
+/// The result of drawing, whose errors are the drawing library's.
+pub type Drawn<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 pub type Canvas<'a> = DrawingArea<SVGBackend<'a>, plotters::coord::Shift>;
 
 impl Panel {
-    pub fn draw(width: u32, height: u32, draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<Self> {
+    pub fn draw(width: u32, height: u32, draw: impl FnOnce(&Canvas) -> Drawn<()>) -> Result<Self> {
         let mut svg = String::new();
         let canvas = SVGBackend::with_string(&mut svg, (width, height)).into_drawing_area();
         draw(&canvas)?;
-        canvas.present()?;
+        canvas.present().context("a figure")?;
         drop(canvas);
         Ok(Self { svg, width, height })
     }
@@ -104,13 +105,17 @@ impl Figure {
     pub fn write(&self, folder: &Path, source: &str) -> Result<()> {
         let svg = self.whole(source)?;
         let resolvers = usvg::Resolvers { font: &BuiltInFont, ..Default::default() };
-        let tree = usvg::Tree::from_str(&svg, &usvg::Options::default(), &resolvers)?;
+        let tree = usvg::Tree::from_str(&svg, &usvg::Options::default(), &resolvers)
+            .context("a figure")?;
         let size = tree.size().to_int_size().scale_by(PNG_SCALE).context("the figure is empty")?;
         let mut pixels =
             Pixmap::new(size.width(), size.height()).context("the figure is too large")?;
         resvg::render(&tree, Transform::from_scale(PNG_SCALE, PNG_SCALE), &mut pixels.as_mut());
         files::write(&folder.join(format!("{}.svg", self.name)), svg)?;
-        files::write(&folder.join(format!("{}.png", self.name)), pixels.encode_png()?)
+        files::write(
+            &folder.join(format!("{}.png", self.name)),
+            pixels.encode_png().context("a figure")?,
+        )
     }
 
     /// One SVG: the title and legend, the panels in rows, and the caption and source below.

@@ -7,9 +7,7 @@ mod figure;
 mod palette;
 mod report;
 mod scene;
-mod table;
 
 pub use animation::{Film, write_animation};
 pub use export::{export_tables, export_tape};
 pub use report::{Report, Written};
-pub use table::{Values, is_parquet, write_table};

@@ -4,28 +4,30 @@ mod audit_figures;
 mod audit_section;
 mod clip;
 mod evidence;
+mod names;
+mod ports;
 mod raster;
 mod run_figures;
 mod showings;
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, ensure};
 use minijinja::Environment;
 use minijinja::value::Serde;
 use organism_audits::audit::Audit;
 use organism_audits::{Diff, Replay, diff};
+use organism_base::{Context, Result, ensure, files};
+use organism_connectome::Origin;
 use organism_harness::Detail;
-use organism_network::connectome::Origin;
-use organism_network::files;
 use organism_runs::{Length, Run, quoted};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use self::audit_section::AuditSection;
+use self::names::name_of;
 use crate::figure::Figure;
-use crate::scene::{FRAME, PAINTS};
+use crate::scene::marks::{FRAME, PAINTS};
 
 const OPENING: &str = "<!doctype html>\n<!-- An organism report. -->";
 const TEMPLATES: [(&str, &str); 5] = [
@@ -50,12 +52,6 @@ pub struct Written {
     pub figures: Vec<String>,
 }
 
-/// A run's name is its folder's. The rest of its path is the author's own business.
-fn name_of(run: &Run) -> PathBuf {
-    let whole = run.folder.canonicalize().unwrap_or(run.folder.clone());
-    whole.file_name().map_or(whole.clone(), PathBuf::from)
-}
-
 impl Report<'_> {
     /// Writes the page, and each of its figures as SVG and PNG into `figures`.
     pub fn write(&self, page: &Path, figures: &Path) -> Result<Written> {
@@ -68,7 +64,9 @@ impl Report<'_> {
             page.display()
         );
         let mut templates = Environment::new();
-        TEMPLATES.iter().try_for_each(|(name, source)| templates.add_template(name, source))?;
+        TEMPLATES
+            .iter()
+            .try_for_each(|(name, source)| templates.add_template(name, source).context(name))?;
 
         let run = self.run;
         let (rig, ledger) = (run.rig(None)?, run.ledger()?.sound()?);
@@ -125,17 +123,21 @@ impl Report<'_> {
             "simulated": span_of_time(run.simulated_s(ledger.blocks())),
             "wall": span_of_time(events.wall_s()),
             "evidence": evidence::of(run, &ledger, &events)?,
-            "grade_titles": organism_harness::body::Grade::TITLES,
+            "grade_titles": grades.first().map(|episode| episode.grade.titles()),
             "grades": grades.iter().map(|episode| (&episode.name, episode.grade.shown())).collect::<Vec<_>>(),
             "figures": run_figures,
+            "ports": rig.circuit().map(ports::of),
             "diagram": loop_figure,
-            "terms": organism_network::tables::FLYWIRE_TERMS,
+            "terms": organism_connectome::FLYWIRE_TERMS,
             "audits": audits,
             "unfinished": unfinished.iter().map(|audit| quoted(audit.name.as_ref())).collect::<Vec<_>>(),
             "diff": compared.as_ref().map(|(other, diff)| diff_context(other, diff, diff_figure.as_ref(), diff_showing)),
             "viewer": { "frame": FRAME, "paints": PAINTS, "showings": showings },
         });
-        let html = templates.get_template("report.html")?.render(Serde(&context))?;
+        let html = templates
+            .get_template("report.html")
+            .and_then(|page| page.render(Serde(&context)))
+            .context("the report")?;
 
         let of_audits = audits.iter().flat_map(|audit| &audit.figures);
         let all: Vec<&Figure> =

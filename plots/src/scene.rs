@@ -1,70 +1,15 @@
 //! The body and its scene as flat marks, which the report's viewer and the animations both paint.
 
 mod camera;
+pub mod marks;
 
 use organism_harness::Trace;
-use organism_harness::body::{Form, Role, Shape};
+use organism_harness::world::{Form, Role, Shape};
 
 use self::camera::{Camera, Point, add, dot, scale};
+use self::marks::{FRAME, Mark, Paint};
 
-/// Marks are in a frame of this size.
-pub const FRAME: [f64; 2] = [800.0, 600.0];
 const TRAIL_POINTS: usize = 30;
-
-#[derive(Clone, Copy)]
-pub enum Paint {
-    Floor,
-    Night,
-    Grid,
-    Shadow,
-    Trail,
-    /// The three pairs of a box's faces.
-    Face(usize),
-    Of(Role),
-}
-
-impl Paint {
-    /// Its place in `PAINTS`.
-    pub fn place(self) -> usize {
-        match self {
-            Self::Floor => 0,
-            Self::Night => 1,
-            Self::Grid => 2,
-            Self::Shadow => 3,
-            Self::Trail => 4,
-            Self::Face(axis) => 5 + axis,
-            Self::Of(role) => 8 + role as usize,
-        }
-    }
-}
-
-/// Red, green, blue and opacity.
-pub const PAINTS: [[u8; 4]; 17] = [
-    [244, 246, 249, 255],
-    [176, 184, 198, 255],
-    [29, 37, 48, 30],
-    [29, 37, 48, 34],
-    [0, 114, 178, 130],
-    [0, 84, 133, 255],
-    [0, 114, 178, 255],
-    [86, 180, 233, 255],
-    [0, 114, 178, 255],
-    [38, 62, 88, 255],
-    [146, 155, 168, 255],
-    [51, 34, 64, 255],
-    [240, 176, 0, 255],
-    [120, 126, 138, 255],
-    [0, 158, 115, 40],
-    [230, 159, 0, 70],
-    [213, 94, 0, 255],
-];
-
-/// A line through the points, with round ends, or with no width the polygon that they enclose.
-pub struct Mark {
-    pub paint: Paint,
-    pub width: f64,
-    pub points: Vec<[f64; 2]>,
-}
 
 /// Films one traced block.
 pub struct Stage<'a> {
@@ -90,7 +35,7 @@ impl<'a> Stage<'a> {
             |shapes: &Vec<Shape>| shapes.first().map_or([0.0; 3], |shape| centre(&shape.form));
         let path: Vec<Point> = trace.shapes.iter().map(place).collect();
         let scenery = trace.shapes.last().into_iter().flatten().map(|shape| centre(&shape.form));
-        let on_rail = trace.columns.action == ["force_n"];
+        let on_rail = trace.shapes.iter().take(1).flatten().any(|shape| shape.role == Role::Rail);
         let rail = [[-2.0, 0.0, 0.0], [2.0, 0.0, 0.0]].into_iter().filter(|_| on_rail);
         Self {
             above: Camera::above(path.iter().copied().chain(scenery).chain(rail)),

@@ -3,16 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use organism_harness::Rig;
-use organism_network::{Fingerprint, State, decode, encode, files};
+use organism_base::{Cause, Context, Damage, Error, Result, ensure, files};
+use organism_kernel::{Fingerprint, State, decode, encode};
+use organism_scenarios::Rig;
 use serde::{Deserialize, Serialize};
 
-use crate::damage::{Cause, Damage};
 use crate::directory::Run;
 use crate::events::Event;
 use crate::ledger::Row;
-use crate::manifest::FORMAT;
 
 const MAGIC: [u8; 8] = *b"organism";
 
@@ -46,7 +44,7 @@ impl Run {
     pub(crate) fn write_checkpoint(&self, row: &Row, state: State, wall_s: f64) -> Result<()> {
         let bytes = encode(&Checkpoint {
             magic: MAGIC,
-            format: FORMAT,
+            format: self.manifest.format,
             block: row.block,
             chain: row.chain.0,
             state,
@@ -70,8 +68,7 @@ impl Run {
         noted: Option<[Fingerprint; 2]>,
     ) -> Result<State, Damage> {
         let (path, block) = (self.checkpoint_path(row.block), row.block);
-        let damaged =
-            |error: anyhow::Error| Damage { block: Some(block), ..Damage::file(&path, error) };
+        let damaged = |error: Error| Damage { block: Some(block), ..Damage::file(&path, error) };
         let read = || {
             let bytes = std::fs::read(&path).context("it cannot be read")?;
             ensure!(
@@ -79,8 +76,8 @@ impl Run {
                 "its hash is not the one noted when it was written"
             );
             let checkpoint: Checkpoint = decode(&bytes)?;
-            let own =
-                (checkpoint.magic, checkpoint.format, checkpoint.block) == (MAGIC, FORMAT, block);
+            let own = (checkpoint.magic, checkpoint.format, checkpoint.block)
+                == (MAGIC, self.manifest.format, block);
             ensure!(own, "it is not the checkpoint of block {block}");
             Ok(checkpoint)
         };
@@ -94,7 +91,7 @@ impl Run {
         }
         let reload = || {
             ensure!(chain == row.chain.0, "it belongs to another ledger");
-            let mut controller = rig.controller();
+            let mut controller = rig.controller()?;
             controller.load(&state)?;
             let same =
                 controller.save().fingerprint() == row.state && state.fingerprint() == row.state;

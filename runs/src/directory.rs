@@ -1,29 +1,22 @@
 //! The run directory: making one, opening one that may be a stranger's, and its lock.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
-use organism_harness::body::{CartPole, ModelFiles};
-use organism_harness::{Mind, Rig};
-use organism_network::connectome::{Connectome, Origin};
-use organism_network::{Fingerprint, STEP_S, files};
+use organism_base::{Context, Result, ensure, files};
+use organism_kernel::Fingerprint;
+use organism_scenarios::{Mind, Provenance, Rig};
 
-use crate::damage::Damage;
 use crate::events::{self, Event, Events};
+use crate::inputs;
 use crate::ledger::Ledger;
 use crate::lock::Lock;
-use crate::manifest::{ControllerKind, FORMAT, Length, Manifest, Stored};
+use crate::manifest::{ControllerKind, FORMAT, Length, MANIFEST, Manifest, Stored};
 use crate::platform::Platform;
 
-const MANIFEST: &str = "manifest.json";
 const LOCK: &str = ".lock";
-const NETWORK: &str = "network.bin";
-const MODULE: &str = "controller.wasm";
-const BODY: &str = "body/";
 
+/// A run directory whose manifest has been read and checked.
 #[derive(Clone)]
 pub struct Run {
     pub folder: PathBuf,
@@ -60,44 +53,29 @@ impl Run {
     }
 
     /// Writes the inputs and, last, the manifest, which makes the folder a run.
-    pub fn create(
-        folder: &Path,
-        rig: &Rig,
-        controller: ControllerKind,
-        connectome: Option<Origin>,
-        length: Length,
-    ) -> Result<(Self, Lock)> {
+    pub fn create(folder: &Path, rig: &Rig, length: Length) -> Result<(Self, Lock)> {
+        let (controller, physics_sha256) =
+            (ControllerKind::of(&rig.mind)?, rig.physics_fingerprint()?);
         Self::check_vacant(folder)?;
         files::create_folder(folder)?;
         let lock = lock(folder)?;
         Self::check_vacant(folder)?;
         remove_partial_files(folder);
 
-        let mut inputs = BTreeMap::new();
-        let mut store = |name: String, bytes: &[u8]| {
-            let path = folder.join("inputs").join(&name);
-            inputs.insert(name, Fingerprint::of(bytes));
-            files::create_folder(files::folder_of(&path)).and_then(|()| files::write(&path, bytes))
-        };
+        let inputs = inputs::store(folder, rig)?;
         let graph = rig.circuit().map(|circuit| &circuit.connectome.graph);
-        rig.circuit()
-            .map(|circuit| store(NETWORK.into(), &circuit.connectome.pack()))
-            .transpose()?;
-        rig.module().map(|module| store(MODULE.into(), &module.bytes)).transpose()?;
-        for (name, bytes) in rig.model.iter().flat_map(|model| &model.files.0) {
-            store(format!("{BODY}{name}"), bytes)?;
-        }
         let manifest = Manifest {
             format: FORMAT,
             created: events::now(),
             platform: Platform::here(),
             length,
             controller,
-            connectome,
+            connectome: rig.provenance.connectome.clone(),
+            calibration_from: rig.provenance.calibration_from,
             neurons: graph.map_or(0, |graph| graph.neurons() as u64),
             connections: graph.map_or(0, |graph| graph.connections() as u64),
             inputs,
-            physics_sha256: rig.physics_fingerprint()?,
+            physics_sha256,
             calibration: rig.circuit().map(|circuit| circuit.calibration.clone()),
             experiment: rig.experiment.clone(),
         };
@@ -135,11 +113,6 @@ impl Run {
 
     pub fn chain_start(&self) -> Fingerprint {
         self.stored.chain_start()
-    }
-
-    /// The manifest as stored, for comparing settings.
-    pub fn settings(&self) -> &serde_json::Value {
-        &self.stored.0
     }
 
     pub fn ledger(&self) -> Result<Ledger> {
@@ -194,8 +167,7 @@ impl Run {
 
     pub fn simulated_s(&self, blocks: u64) -> f64 {
         let experiment = &self.manifest.experiment;
-        let step_s = if experiment.body.is_cartpole() { CartPole::STEP_S } else { STEP_S };
-        blocks as f64 * f64::from(experiment.steps_per_block) * step_s
+        blocks as f64 * f64::from(experiment.steps_per_block) * experiment.body.kind().step_s
     }
 
     pub(crate) fn set_length(&mut self, length: Length) -> Result<()> {
@@ -211,51 +183,11 @@ impl Run {
     ///
     /// A process controller is run only if the caller brings it as `process`.
     pub fn rig(&self, process: Option<Mind>) -> Result<Rig> {
-        let mut inputs = BTreeMap::new();
-        for (name, hash) in &self.manifest.inputs {
-            let plain = name.strip_prefix(BODY).unwrap_or(name);
-            if plain.contains(['/', '\\', '\0']) || plain.starts_with('.') {
-                bail!(Damage::file(
-                    &self.path(MANIFEST),
-                    format!("its input `{name}` reaches outside the run")
-                ));
-            }
-            let path = self.path("inputs").join(name);
-            let bytes = fs::read(&path).map_err(|error| Damage::file(&path, error))?;
-            ensure!(
-                Fingerprint::of(&bytes) == *hash,
-                Damage::file(&path, "its hash is not the manifest's")
-            );
-            inputs.insert(name.as_str(), bytes);
-        }
-        let mut take = |name| {
-            inputs
-                .remove(name)
-                .ok_or_else(|| Damage::file(&self.path(MANIFEST), format!("it lists no {name}")))
-        };
-        let mind = match (&self.manifest.controller, process) {
-            (ControllerKind::Process { .. }, process) => process.unwrap_or(Mind::Absent),
-            (_, Some(_)) => bail!("this run holds its own controller; leave out --controller"),
-            (ControllerKind::Wasm, None) => Mind::Wasm(take(MODULE)?),
-            (ControllerKind::Connectome, None) => {
-                let unpacked = Connectome::unpack(&take(NETWORK)?);
-                let connectome = unpacked
-                    .map_err(|error| Damage::file(&self.path("inputs").join(NETWORK), error))?;
-                let counts = [connectome.neurons.len(), connectome.graph.connections()]
-                    .map(|count| count as u64);
-                let miscounts = || {
-                    Damage::file(&self.path(MANIFEST), "its counts are not those of the network")
-                };
-                ensure!(counts == [self.manifest.neurons, self.manifest.connections], miscounts());
-                Mind::Connectome(Arc::new(connectome), self.manifest.calibration.clone())
-            }
-        };
-        let body = inputs
-            .into_iter()
-            .filter_map(|(name, bytes)| Some((name.strip_prefix(BODY)?.to_owned(), bytes)));
-        let experiment = self.manifest.experiment.clone();
-        let files = (!experiment.body.is_cartpole()).then(|| ModelFiles(body.collect()));
-        Rig::new(experiment, files, mind).with_context(|| self.folder.display().to_string())
+        let (files, mind) = inputs::load(&self.folder, &self.manifest, process)?;
+        let Manifest { experiment, connectome, calibration_from, .. } = self.manifest.clone();
+        let mut rig = Rig::new(experiment, files, mind).with_context(|| self.folder.display())?;
+        rig.provenance = Provenance { connectome, calibration_from };
+        Ok(rig)
     }
 }
 

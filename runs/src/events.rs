@@ -7,8 +7,8 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
-use organism_network::Fingerprint;
+use organism_base::{Context, Result};
+use organism_kernel::Fingerprint;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::{Interruption, Verification};

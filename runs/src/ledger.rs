@@ -1,15 +1,13 @@
 //! `ledger.csv`: a row for each block, each chained to the one before.
 
-use std::fmt;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use organism_harness::{Organism, Record, Rig, Trace, run_block};
-use organism_network::Fingerprint;
-use serde::{Deserialize, Serialize};
-
-use crate::damage::{Cause, Damage};
+use organism_base::{Cause, Context, Damage, Part, Result, ensure};
+use organism_harness::{Organism, Record, Trace, run_block};
+use organism_kernel::Fingerprint;
+use organism_scenarios::Rig;
+use serde::Serialize;
 
 pub const COLUMNS: [&str; 11] = [
     "block",
@@ -38,21 +36,6 @@ pub struct Row {
     pub trajectory: Fingerprint,
     pub state: Fingerprint,
     pub chain: Fingerprint,
-}
-
-/// Where in the loop a difference arose.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Part {
-    Brain,
-    Body,
-    Reward,
-}
-
-impl fmt::Display for Part {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(formatter)
-    }
 }
 
 impl Row {
@@ -201,7 +184,7 @@ fn link<'a>(previous: Fingerprint, fields: impl Iterator<Item = &'a [u8]>) -> Fi
 pub fn line(fields: &[impl AsRef<[u8]>]) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(fields)?;
-    Ok(writer.into_inner()?)
+    Ok(writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
 }
 
 /// As much of a ledger as can be read.

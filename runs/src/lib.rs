@@ -1,27 +1,30 @@
 //! The run directory, and the scheduler that fills it block by block.
 
 mod checkpoint;
-mod damage;
 mod directory;
 mod events;
 mod evidence;
+mod format1;
+mod inputs;
 mod ledger;
 mod lock;
 mod manifest;
+mod physics;
 mod platform;
+mod recording;
 mod recovery;
 mod scheduler;
+mod standing;
 mod summary;
-mod tape;
 
-pub use damage::{Cause, Damage};
 pub use directory::{Run, quoted};
 pub use events::{Event, Events, StopReason};
-pub use evidence::{Interruption, Omission, Reload, Scope, Standing, Verification};
-pub use ledger::{Ledger, Part, Row};
+pub use evidence::{Interruption, Omission, Reload, Scope, Verification};
+pub use ledger::{Ledger, Row};
 pub use lock::Lock;
-pub use manifest::{ControllerKind, FORMAT, Length, Stored};
+pub use manifest::{ControllerKind, FORMAT, Length, Manifest, Stored};
 pub use platform::Platform;
-pub use scheduler::{Notice, Scheduler};
-pub use summary::SituationSummary;
-pub use tape::Tape;
+pub use recording::Recording;
+pub use scheduler::{Scheduler, Stop};
+pub use standing::Standing;
+pub use summary::{SituationSummary, Summary};

@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use organism_base::{Context, Result};
 
 pub struct Lock(#[expect(dead_code, reason = "it is held, not read")] File);
 

@@ -4,25 +4,28 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use organism_base::{Damage, Result, bail, files};
+use organism_connectome::{Origin, Rewiring};
 use organism_harness::Calibration;
-use organism_network::connectome::Origin;
-use organism_network::{Fingerprint, Hasher, files};
-use organism_scenarios::Experiment;
+use organism_kernel::{Fingerprint, Hasher};
+use organism_scenarios::{Experiment, Mind};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::damage::Damage;
+use crate::format1;
 use crate::platform::Platform;
 
 /// The version of the run directory and of the arithmetic. Any change that makes a stored run
 /// read or replay differently needs a new one, and a way to go on opening this one.
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
+pub(crate) const MANIFEST: &str = "manifest.json";
 const SEAL: &str = "manifest_sha256";
 const MAX_BYTES: u64 = 64 << 20;
 
+/// What a run is, in the current model whatever its format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
+    /// That of its files.
     pub format: u64,
     pub created: String,
     #[serde(flatten)]
@@ -38,6 +41,8 @@ pub struct Manifest {
     /// Of the body's answer to fixed actions. It shows whether another machine's physics agrees.
     pub physics_sha256: Fingerprint,
     pub calibration: Option<Calibration>,
+    /// The chain head of the run that the calibration was taken from, if it was not measured.
+    pub calibration_from: Option<Fingerprint>,
     pub experiment: Experiment,
 }
 
@@ -61,6 +66,17 @@ pub enum ControllerKind {
     Wasm,
 }
 
+impl ControllerKind {
+    pub(crate) fn of(mind: &Mind) -> Result<Self> {
+        Ok(match mind {
+            Mind::Connectome(..) => Self::Connectome,
+            Mind::Process { command, .. } => Self::Process { command: command.clone() },
+            Mind::Wasm(_) => Self::Wasm,
+            Mind::Absent => bail!("a new run needs its controller"),
+        })
+    }
+}
+
 impl Manifest {
     /// What controlled the body, in words.
     pub fn describe_controller(&self) -> String {
@@ -69,7 +85,7 @@ impl Manifest {
             (ControllerKind::Wasm, _) | (_, None) => "a WebAssembly module".into(),
             (ControllerKind::Connectome, Some(origin)) => {
                 let null = match self.experiment.connectome.rewire {
-                    organism_scenarios::Rewiring::None => "",
+                    Rewiring::None => "",
                     _ => ", rewired at random",
                 };
                 let Self {
@@ -102,7 +118,7 @@ impl Stored {
             serde_json::from_slice(&files::read(path)?).map_err(|error| damaged(&error))?;
         if let Some(format) = value["format"].as_u64().filter(|&format| format > FORMAT) {
             bail!(
-                "{} is of format {format}, and this organism ({}) reads format {FORMAT}; use a later release",
+                "{} is of format {format}, and this organism ({}) reads formats 1 to {FORMAT}; use a later release",
                 path.display(),
                 env!("CARGO_PKG_VERSION")
             );
@@ -111,8 +127,11 @@ impl Stored {
         if seal != Some(fingerprint(&value).to_string().into()) {
             bail!(damaged(&"it does not match its own hash, so it has been changed"));
         }
-        let manifest = Manifest::deserialize(&value).map_err(|error| damaged(&error))?;
-        manifest.experiment.check().map_err(|error| damaged(&format!("{error:#}")))?;
+        let current =
+            if value["format"] == 1 { format1::upgrade(&value) } else { Ok(value.clone()) };
+        let manifest: Manifest =
+            current.and_then(serde_json::from_value).map_err(|error| damaged(&error))?;
+        manifest.experiment.check().map_err(|error| damaged(&error))?;
         Ok((Self(value), manifest))
     }
 

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 
-use anyhow::{Context, Result, bail, ensure};
-use organism_harness::Rig;
-use organism_network::{Fingerprint, State};
+use organism_base::{Cause, Context, Damage, Result, bail, ensure};
+use organism_kernel::{Fingerprint, State};
+use organism_scenarios::Rig;
 
-use crate::damage::{Cause, Damage};
 use crate::directory::Run;
 use crate::ledger::{self, COLUMNS, Ledger, Row};
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
-use organism_harness::{Detail, Organism, Record, Rig, Trace};
-use organism_network::Fingerprint;
+use organism_base::{Cause, Context, Damage, Result, Watcher, bail, ensure};
+use organism_harness::world::Grade;
+use organism_harness::{Detail, Organism, Trace};
+use organism_kernel::Fingerprint;
+use organism_scenarios::Rig;
 
-use crate::damage::{Cause, Damage};
 use crate::directory::Run;
 use crate::events::{Event, StopReason};
 use crate::ledger::{self, Row};
@@ -19,25 +19,22 @@ use crate::manifest::Length;
 use crate::platform::Platform;
 use crate::recovery::{Recovered, recover};
 
-/// What the scheduler tells its caller as it goes.
-pub enum Notice<'a> {
-    /// Work begins after this block.
-    Begun {
-        block: u64,
-        wall_s: f64,
-    },
-    Block {
-        row: &'a Row,
-        record: &'a Record,
-        wall_s: f64,
-    },
-    Repair(&'a str),
+/// How a stretch of a run went.
+#[derive(Default)]
+pub struct Stop {
+    /// Whether the run is whole. Otherwise its watcher stopped it, at a checkpoint.
+    pub finished: bool,
+    /// What was found wrong at the start, and mended.
+    pub repairs: Vec<String>,
+    /// In a world that has a grader: by slot, its situation and the grade of its last block.
+    pub grades: BTreeMap<u64, (String, Grade)>,
 }
 
 pub struct Scheduler<'a> {
     run: &'a mut Run,
     rig: &'a Rig,
-    notify: &'a mut dyn FnMut(Notice),
+    watcher: &'a dyn Watcher,
+    stop: Stop,
     organism: Organism,
     file: File,
     /// The organism's last block, and the last that has a sound checkpoint.
@@ -59,7 +56,7 @@ impl<'a> Scheduler<'a> {
         _lock: &'a Lock,
         rig: &'a Rig,
         total: Option<u64>,
-        notify: &'a mut dyn FnMut(Notice),
+        watcher: &'a dyn Watcher,
     ) -> Result<Self> {
         let (events, mut ledger) = (run.events()?, run.ledger()?.sound()?);
         let resumed = !events.0.is_empty() || ledger.blocks() > 0;
@@ -74,9 +71,11 @@ impl<'a> Scheduler<'a> {
         }
         run.check_physics(rig)?;
 
+        let mut stop = Stop::default();
         let Recovered { block: saved, state, lost, ledger: file } =
             recover(run, rig, &ledger, &mut |message| {
-                notify(Notice::Repair(&message));
+                watcher.note(&format!("note: {message}"));
+                stop.repairs.push(message.clone());
                 run.log(Event::Repair { message })
             })?;
         let mut organism = rig.organism()?;
@@ -97,11 +96,11 @@ impl<'a> Scheduler<'a> {
 
         let ahead = ledger.rows.drain(saved as usize..).rev().collect();
         let (last, started, earlier_wall_s) = (ledger.rows.pop(), Instant::now(), events.wall_s());
-        notify(Notice::Begun { block: saved, wall_s: earlier_wall_s });
         Ok(Self {
             run,
             rig,
-            notify,
+            watcher,
+            stop,
             organism,
             file,
             last,
@@ -113,31 +112,38 @@ impl<'a> Scheduler<'a> {
         })
     }
 
-    /// Runs blocks until the run is whole or `stop` is set.
-    pub fn advance(mut self, stop: &AtomicBool) -> Result<StopReason> {
+    /// Runs blocks until the run is whole or the watcher wants a stop.
+    pub fn advance(mut self) -> Result<Stop> {
         if self.run.manifest.length == Length::Blocks(self.saved) {
-            return Ok(StopReason::Finished);
+            return Ok(Stop { finished: true, ..self.stop });
         }
-        let result = self.blocks(stop);
+        let result = self.blocks();
         let reason = *result.as_ref().unwrap_or(&StopReason::Error);
         let logged =
             self.run.log(Event::Stop { block: self.block(), reason, wall_s: self.wall_s() });
-        result.and_then(|reason| logged.map(|()| reason))
+        result.and(logged).map(|()| Stop { finished: reason == StopReason::Finished, ..self.stop })
     }
 
-    fn blocks(&mut self, stop: &AtomicBool) -> Result<StopReason> {
+    fn blocks(&mut self) -> Result<StopReason> {
         let (every, chain_start) =
             (self.rig.experiment.run.checkpoint_every, self.run.chain_start());
-        while !self.is_done() && !stop.load(Ordering::Relaxed) {
+        while !self.is_done() && !self.watcher.wants_stop() {
             let block = self.block() + 1;
-            let mut trace = (!self.run.tapes().is_empty())
+            let mut trace = (!self.run.recordings().is_empty())
                 .then(|| Trace::new(&self.rig.columns, Detail::Numbers));
             let previous = self.last.as_ref().map_or(chain_start, |row| row.chain);
             let (row, record) =
                 Row::compute(self.rig, &mut self.organism, block, previous, trace.as_mut())?;
             self.enter(&row, trace.as_ref())?;
-            let wall_s = self.wall_s();
-            (self.notify)(Notice::Block { row: &row, record: &record, wall_s });
+            let graded =
+                record.outcome.grade.map(|grade| (row.slot, (row.situation.clone(), grade)));
+            self.stop.grades.extend(graded);
+            match self.run.manifest.length {
+                Length::Blocks(total) => self.watcher.progress("blocks", block, total),
+                Length::Seconds(total) => {
+                    self.watcher.progress("s", self.wall_s() as u64, total.ceil() as u64)
+                }
+            }
             self.last = Some(row);
             if block.is_multiple_of(every) || self.lost.contains_key(&block) {
                 self.checkpoint()?;
@@ -162,7 +168,7 @@ impl<'a> Scheduler<'a> {
             );
             bail!(Damage::new(Cause::ReplayDiffers, Some(row.block), message));
         }
-        trace.map(|trace| self.run.write_tapes(row.block, trace)).transpose()?;
+        trace.map(|trace| self.run.write_recordings(row.block, trace)).transpose()?;
         if known.is_none() {
             self.file
                 .write_all(&ledger::line(&row.fields())?)
@@ -176,7 +182,7 @@ impl<'a> Scheduler<'a> {
         let Some(row) = self.last.as_ref().filter(|row| row.block > self.saved) else {
             return Ok(());
         };
-        self.run.sync_tapes()?;
+        self.run.sync_recordings()?;
         self.file.sync_data().with_context(|| self.run.cannot_write_ledger())?;
         self.run.write_checkpoint(row, self.organism.controller.save(), self.wall_s())?;
         self.saved = row.block;

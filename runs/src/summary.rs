@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use organism_network::Fingerprint;
+use organism_kernel::Fingerprint;
 use serde::Serialize;
 
 use crate::ledger::{Ledger, Row};

@@ -2,136 +2,117 @@
 
 use std::collections::BTreeMap;
 
+use organism_base::{Context, Result, ensure, suggest};
+use organism_connectome::ConnectomeSettings;
+use organism_harness::world::{BodySettings, Parameters, Situation};
+use organism_harness::{Gait, MotorSettings, Organ, WiringTable};
+use organism_kernel::{Arithmetic, Learning, Model};
 use serde::{Deserialize, Serialize};
 
-use crate::brain::{
-    Activation, Arithmetic, ConnectomeSettings, Lesion, ModelSettings, Organ, PlasticitySettings,
-    WiringTable,
-};
-use crate::situation::Situation;
+use crate::interventions::{Activation, Lesion};
 
+/// Every setting of a run, under the keys of the experiment file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Experiment {
+    /// What the file was merged into.
+    pub defaults: Defaults,
+    /// Of scenes and noise.
     pub seed: u64,
+    /// The brain's numbers.
     pub arithmetic: Arithmetic,
+    /// The situations of one cycle, in order.
     pub cycle: Vec<String>,
+    /// In steps of the world.
     pub steps_per_block: u32,
+    /// Whether every cycle has the first one's scenes and noise.
     pub repeat_every_cycle: bool,
+    /// How long a run is, and what it keeps.
     pub run: RunSettings,
+    /// The network.
     pub connectome: ConnectomeSettings,
-    pub model: ModelSettings,
-    pub plasticity: PlasticitySettings,
+    /// Its neurons.
+    pub model: Model,
+    /// Its learning.
+    pub plasticity: Learning,
+    /// Its ports.
     pub wiring: WiringTable,
+    /// Named parts, for lesions and audits.
     pub organs: BTreeMap<String, Organ>,
+    /// What is cut, and when.
     #[serde(default)]
     pub lesions: Vec<Lesion>,
+    /// What is driven, and when.
     #[serde(default)]
     pub activations: Vec<Activation>,
+    /// The world.
     pub body: BodySettings,
+    /// What turns commands into actuator values.
+    pub motor: MotorSettings,
+    /// The settings of the motor program `gait`.
     pub gait: Gait,
-    pub cartpole: CartPoleSettings,
+    /// The kinds of block, by name.
     pub situations: BTreeMap<String, Situation>,
+    /// Worlds' own numbers, each world's in a table of its name.
+    #[serde(flatten)]
+    pub parameters: Parameters<f64>,
+}
+
+/// What an experiment file starts from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Defaults {
+    /// The fly's ports, organs and rules, and the usual situations.
+    Fly,
+    /// None of those: only the constants of the model and the body.
+    None,
 }
 
 /// How long a run is and what it keeps. None of this changes a block.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RunSettings {
+    /// Its length.
     pub cycles: u64,
     /// Takes the place of `cycles`.
     pub blocks: Option<u64>,
+    /// In blocks.
     pub checkpoint_every: u64,
+    /// Whether every observation is kept, so that the controller can be checked alone.
     pub store_observations: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct BodySettings {
-    /// `quadruped`, `cartpole` or the path of an MJCF model.
-    pub model: String,
-    pub legs: Vec<Leg>,
-}
-
-impl BodySettings {
-    pub fn is_cartpole(&self) -> bool {
-        self.model == "cartpole"
-    }
-
-    /// The path of the user's own model, if there is one.
-    pub fn path(&self) -> Option<&str> {
-        (!self.is_cartpole() && self.model != "quadruped").then_some(&self.model)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Side {
-    Left,
-    Right,
-}
-
-/// The two actuators of one leg.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Leg {
-    pub hip: String,
-    pub knee: String,
-    pub side: Side,
-    /// Its place in the stride, from 0 to 1.
-    pub phase: f64,
-    /// 1 if a larger angle swings the leg forward, and -1 if a smaller one does.
-    #[serde(default = "one")]
-    pub hip_sign: f64,
-    /// 1 if a larger angle lifts the foot, and -1 if a smaller one does.
-    #[serde(default = "one")]
-    pub knee_sign: f64,
-    /// The angles at which the leg stands.
-    #[serde(default)]
-    pub hip_rest_rad: f64,
-    #[serde(default)]
-    pub knee_rest_rad: f64,
-}
-
-pub(crate) fn one() -> f64 {
-    1.0
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Gait {
-    pub frequency_hz: f64,
-    pub swing_rad: f64,
-    pub lift_rad: f64,
-    pub lift_lag: f64,
-    pub crouch_rad: f64,
-    pub stiffness_nm_per_rad: f64,
-    pub max_torque_nm: f64,
-    pub dead_zone: f64,
-    pub settle_s: f64,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CartPoleSettings {
-    pub theta: f64,
-    pub cart_mass: f64,
-    pub pole_mass: f64,
-    pub half_length: f64,
-}
-
 impl Experiment {
-    /// The usual organs from the senses to the motors, and then the user's own.
+    /// The situation of this name.
+    pub fn situation(&self, name: &str) -> Result<&Situation> {
+        let unknown =
+            || format!("there is no situation `{name}`{}", suggest(name, self.situations.keys()));
+        self.situations.get(name).with_context(unknown)
+    }
+
+    /// The same, if the world can show it.
+    pub fn playable(&self, name: &str) -> Result<&Situation> {
+        let (situation, kind) = (self.situation(name)?, self.body.kind());
+        ensure!(
+            kind.has_scenes || !situation.has_scene(),
+            "`{name}` is a situation for a walking body, and body.model is \"{}\"",
+            kind.name
+        );
+        Ok(situation)
+    }
+
+    /// The usual organs from the senses to the motors, and then the user's own. One that has been
+    /// emptied is left out.
     pub fn organ_names(&self) -> Vec<&String> {
         const USUAL: [&str; 6] =
             ["vision", "projection", "associative", "reinforcement", "integrator", "motor"];
-        let mut names: Vec<_> = self.organs.keys().collect();
+        let organs = self.organs.iter().filter(|(_, organ)| **organ != Organ::default());
+        let mut names: Vec<_> = organs.map(|(name, _)| name).collect();
         names.sort_by_key(|name| USUAL.iter().take_while(|usual| *usual != name).count());
         names
     }
 
     /// Every selector in the experiment.
-    pub fn selectors_mut(&mut self) -> impl Iterator<Item = &mut String> {
+    pub(crate) fn selectors_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let Self { connectome, plasticity, wiring, organs, lesions, activations, .. } = self;
         [&mut connectome.inhibitory, &mut plasticity.from, &mut plasticity.to]
             .into_iter()
@@ -140,6 +121,6 @@ impl Experiment {
             .chain(organs.values_mut().map(|organ| &mut organ.cells))
             .chain(lesions.iter_mut().map(|lesion| &mut lesion.cells))
             .chain(activations.iter_mut().map(|activation| &mut activation.cells))
-            .flat_map(|selectors| &mut selectors.0)
+            .flatten()
     }
 }

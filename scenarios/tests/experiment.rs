@@ -1,6 +1,6 @@
 //! The experiment file means what it says, and a mistake in it is named.
 
-use organism_scenarios::{DEFAULT_EXPERIMENT, Experiment, Judge, Pose, Scene};
+use organism_scenarios::{DEFAULT_EXPERIMENT, Experiment};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -9,7 +9,7 @@ fn load(text: impl AsRef<[u8]>, settings: &[&str]) -> Result<Experiment, String>
     let path = folder.path().join("mine.toml");
     std::fs::write(&path, text).unwrap();
     let settings: Vec<String> = settings.iter().map(|setting| setting.to_string()).collect();
-    Experiment::load(Some(&path), &settings).map_err(|error| format!("{error:#}"))
+    Experiment::load(Some(&path), &settings).map_err(|error| error.to_string())
 }
 
 #[test]
@@ -60,6 +60,22 @@ fn each_mistake_is_named_with_its_place() {
         ("", "situations.sek.walk=1", "did you mean `seek`?"),
         ("", "cycle=[seek]", "need quotes"),
         ("", "situations.seek.success.min_past_obstacles_m=1", "needs an obstacle"),
+        (
+            "seed = 2\nsede = 3",
+            "seed=1",
+            "line 2 (`sede = 3`): unknown field `sede`; did you mean `seed`?",
+        ),
+        (
+            "[situations.a]\nwalk = 1\nwlak = 1",
+            "seed=1",
+            "line 3 (`wlak = 1`): unknown field `wlak`",
+        ),
+        ("", "cartpole.thetta=1", "did you mean `theta`?"),
+        ("", "situations.seek.cartpole.cart_mass=[0, 1]", "cartpole.cart_mass is 0"),
+        ("", "wiring.readouts.walk.gain=0", "remove the input likewise"),
+        ("", "wiring.inputs.walk.range=[1, 1]", "width of its range"),
+        ("defaults = 'none'\ncycle = ['seek']", "seed=1", "no situation `seek`"),
+        ("body.model = 'cartpole'\ncycle = ['seek']", "seed=1", "for a walking body"),
         ("", "seed", "expected KEY=VALUE"),
     ] {
         let error = load(text, &[setting]).unwrap_err();
@@ -78,18 +94,19 @@ fn the_reference_length_is_1152_cycles_and_6_blocks() {
 }
 
 #[test]
-fn a_body_that_only_stands_passes_only_the_standing_test() {
-    let experiment = Experiment::load(None, &[]).unwrap();
-    for (name, situation) in &experiment.situations {
-        let (scene, mut judge) =
-            (Scene::draw(situation, &experiment.cartpole, false, |_| 0.5), Judge::default());
-        for time_s in (1..=250).map(|step| f64::from(step) * 0.02) {
-            let balls = scene.threats.iter().map(|threat| threat.at(time_s));
-            let touching = balls.into_iter().any(|ball| ball.distance(0.0, 0.0) < ball.radius);
-            judge.reward(&scene, Pose { time_s, up: 1.0, touching, ..Pose::default() });
-        }
-        assert_eq!(judge.success(&scene), name == "stand", "{name}");
-    }
+fn starting_from_nothing_leaves_only_the_users_own() {
+    let experiment = load("defaults = 'none'\ncycle = ['mine']\n[situations.mine]", &[]).unwrap();
+    assert!(experiment.wiring.inputs.is_empty() && experiment.wiring.readouts.is_empty());
+    assert!(experiment.organs.is_empty() && experiment.plasticity.from.is_empty());
+    assert!(experiment.connectome.inhibitory.is_empty());
+    assert_eq!(experiment.situations.keys().collect::<Vec<_>>(), ["mine"]);
+}
+
+#[test]
+fn the_file_that_release_0_1_0_wrote_still_loads_with_nothing_idle() {
+    let experiment =
+        load(include_str!("../../tests/stored/format-1/experiment.toml"), &[]).unwrap();
+    assert_eq!(experiment.idle_settings().unwrap(), [""; 0]);
 }
 
 proptest! {

@@ -145,11 +145,10 @@ fn graded_lesions_activation_screens_and_time_courses() {
 
 #[test]
 fn rewiring_keeps_degrees_and_if_asked_the_counts_between_super_classes() {
-    use organism_network::connectome::{Connectome, Key};
-    use organism_scenarios::{Experiment, Rewiring};
+    use organism_connectome::{Connectome, Key, Rewiring};
+    use organism_scenarios::Experiment;
     let experiment = Experiment::load(None, &["connectome.neurons=5000".into()]).unwrap();
-    let real =
-        organism_harness::load_connectome(&experiment, &mut |_, _, _| {}).unwrap().connectome;
+    let real = organism::load_network(&experiment, &()).unwrap().connectome;
     let sorted = |of: &Connectome, key: &dyn Fn(u32, u32) -> (u32, u32)| {
         let mut keys: Vec<_> = of.graph.edges().map(|(pre, post, _)| key(pre, post)).collect();
         keys.sort_unstable();
@@ -159,7 +158,7 @@ fn rewiring_keeps_degrees_and_if_asked_the_counts_between_super_classes() {
         (real.neurons.code(Key::SuperClass, pre), real.neurons.code(Key::SuperClass, post))
     };
     for keeping in [Rewiring::Degrees, Rewiring::SuperClasses] {
-        let null = organism_harness::rewired(&real, keeping, 1).unwrap();
+        let null = real.rewired(keeping, 1).unwrap();
         assert!(
             null.graph.offsets == real.graph.offsets && null.graph.synapses == real.graph.synapses
         );

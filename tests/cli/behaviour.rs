@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use organism_network::{Kernel, Model, Stimulus, Stream, Wiring};
+use organism_kernel::{Kernel, Stimulus, Stream, Wiring};
 use organism_scenarios::Experiment;
 
 use crate::support::{Desk, ROOT, items, number, real_tables};
@@ -76,12 +76,11 @@ fn after_any_stimulus_the_network_falls_silent() {
     for source in connectomes() {
         let source = format!("connectome.source={}", shlex::split(&source).unwrap()[0]);
         let experiment = Experiment::load(None, &[source]).unwrap();
-        let connectome =
-            organism_harness::load_connectome(&experiment, &mut |_, _, _| {}).unwrap().connectome;
-        let model: Model = serde_json::from_value(serde_json::json!(experiment.model)).unwrap();
-        let wiring = Arc::new(Wiring::<f32>::new(&connectome.graph, &model, [&[], &[]]).unwrap());
+        let connectome = organism::load_network(&experiment, &()).unwrap().connectome;
+        let wiring =
+            Arc::new(Wiring::<f32>::new(&connectome.graph, &experiment.model, [&[], &[]]).unwrap());
         let mut stimuli: Vec<_> =
-            experiment.wiring.inputs.values().map(|input| input.cells.0.clone()).collect();
+            experiment.wiring.inputs.values().map(|input| input.cells.clone()).collect();
         stimuli.push(stimuli.concat());
         for selectors in stimuli {
             let (cells, mut kernel) =

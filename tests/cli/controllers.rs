@@ -127,7 +127,7 @@ fn no_path_in_a_run_reaches_outside_it() {
     desk.write("zeros.py", "import sys\nfor line in sys.stdin: print('0 ' * 8, flush=True)");
     desk.ok("run --controller 'python3 zeros.py' --blocks 1 --out sound");
     desk.write("secret.xml", "<mujoco/>");
-    let hash = |bytes: &[u8]| json!(organism_network::Fingerprint::of(bytes));
+    let hash = |bytes: &[u8]| json!(organism_kernel::Fingerprint::of(bytes));
     let refused = |tamper: &dyn Fn(), phrase: &str| {
         desk.copy("sound", "run");
         tamper();

@@ -1,4 +1,4 @@
-//! The product as users meet it: every test here runs the `organism` command.
+//! The product as users meet it: the `organism` command, and the library.
 //!
 //! Tests on FlyWire's tables run when `ORGANISM_TABLES` names a folder of them.
 
@@ -7,8 +7,10 @@ mod behaviour;
 mod bodies;
 mod controllers;
 mod download;
+mod library;
 mod resume;
 mod run;
+mod signals;
 mod stored;
 mod support;
 mod tables;

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use organism_network::Stream;
+use organism_kernel::Stream;
 
 use crate::support::{BINARY, Desk, SMALL, items, reply, wait_until};
 

@@ -1,6 +1,6 @@
 //! Equal experiments give equal ledgers, and bad input changes nothing.
 
-use organism_network::Fingerprint;
+use organism_kernel::Fingerprint;
 
 use crate::support::{Desk, SMALL, number, reply};
 

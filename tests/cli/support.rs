@@ -15,7 +15,12 @@ pub type Row = BTreeMap<String, String>;
 /// The folder of real tables, if the user has opted in.
 pub fn real_tables() -> Option<String> {
     let folder = fs::canonicalize(std::env::var_os("ORGANISM_TABLES")?).expect("ORGANISM_TABLES");
-    Some(organism_runs::quoted(&folder))
+    Some(organism::quoted(&folder))
+}
+
+/// The built-in body's MJCF.
+pub fn quadruped() -> &'static str {
+    organism::WORLDS[0].mjcf.unwrap()
 }
 
 /// An empty folder to work in, with a cache of its own.

@@ -1,6 +1,6 @@
 //! Tables as people really have them give one network, or an error that names the cause.
 
-use organism_network::Stream;
+use organism_kernel::Stream;
 use serde_json::Value;
 
 use crate::support::{Desk, gzip, items, number, real_tables};

@@ -1,6 +1,6 @@
 //! `verify` passes what replays and catches what does not; `diff` says where two runs part.
 
-use organism_network::{Fingerprint, Stream};
+use organism_kernel::{Fingerprint, Stream};
 use serde_json::{Value, json};
 
 use crate::support::{Desk, SMALL, items};
@@ -140,10 +140,10 @@ fn a_later_format_is_a_clear_error() {
     let desk = desk();
     desk.write(
         "run/manifest.json",
-        desk.text("run/manifest.json").replace("\"format\": 1", "\"format\": 2"),
+        desk.text("run/manifest.json").replace("\"format\": 2", "\"format\": 3"),
     );
     ["verify", "resume", "status", "report"].iter().for_each(|command| {
-        desk.refuses(&format!("{command} run"), &["format 2", "later release"])
+        desk.refuses(&format!("{command} run"), &["format 3", "later release"])
     });
 }
 

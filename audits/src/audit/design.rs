@@ -1,18 +1,18 @@
 //! What an audit compares.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use organism_harness::{Circuit, Intervention, Rig};
-use organism_network::connectome::Origin;
-use organism_network::{Fingerprint, MAX_RATE_HZ};
-use organism_scenarios::{Rewiring, Selectors, suggest};
+use organism_base::{Context, Result, ensure, suggest};
+use organism_connectome::{Origin, Rewiring};
+use organism_harness::{Circuit, Intervention, Organ};
+use organism_kernel::{Fingerprint, MAX_RATE_HZ};
+use organism_scenarios::Rig;
 use serde::{Deserialize, Serialize};
 
-use super::cells::Cell;
 use crate::replay::Replay;
 
-const MAX_CELLS: usize = 10_000_000;
+const MAX_TRIALS: usize = 10_000_000;
 const MAX_SHAPLEY_ORGANS: usize = 10;
 
 /// What a user asks for. Empty lists and `None` mean the defaults.
@@ -33,7 +33,7 @@ pub struct Request {
     pub shapley: bool,
 }
 
-/// What is done to the organism in a cell.
+/// What is done to the organism in a trial.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Condition {
@@ -93,6 +93,16 @@ impl Condition {
     }
 }
 
+/// One block of an audit.
+#[derive(Clone, Debug)]
+pub struct Trial<'a> {
+    pub condition: Arc<Condition>,
+    pub situation: &'a str,
+    pub checkpoint: u64,
+    /// From 1. Trials with the same seed and situation share scene and noise.
+    pub seed: u32,
+}
+
 /// By situation, the cell types that fire in it, as selectors.
 pub type ActiveTypes = BTreeMap<String, Vec<String>>;
 
@@ -133,13 +143,11 @@ pub fn resolve(rig: &Rig, organ: &str, activate_hz: Option<f64>) -> Result<Inter
         "there is no organ `{organ}` (cells take a selector, such as type={organ}){}",
         suggest(organ, organs.keys())
     );
-    let named = named.get_or_insert_with(|| organism_scenarios::Organ {
-        cells: Selectors(vec![organ.into()]),
-        ..Default::default()
-    });
+    let named =
+        named.get_or_insert_with(|| Organ { cells: vec![organ.into()], ..Default::default() });
     match activate_hz {
         Some(rate_hz) => Intervention::activate(&named.cells, rate_hz, neurons),
-        None => Intervention::cut(named, neurons),
+        None => Intervention::cut(named, circuit),
     }
 }
 
@@ -164,7 +172,7 @@ fn names(given: &[String], whole: impl Fn(&str) -> bool) -> Vec<String> {
 }
 
 impl Design {
-    /// A screen's `active_types` are found afterwards, from its intact cells.
+    /// A screen's `active_types` are found afterwards, from its intact trials.
     pub fn new(replay: &Replay, request: &Request) -> Result<Self> {
         let (rig, experiment) = (replay.rig, &replay.rig.experiment);
         circuit(rig)?;
@@ -229,7 +237,7 @@ impl Design {
             true => experiment.scheduled_situations().into_iter().map(String::from).collect(),
             false => names(&request.situations, |name| experiment.situations.contains_key(name)),
         };
-        situations.iter().try_for_each(|name| experiment.situation(name).map(drop))?;
+        situations.iter().try_for_each(|name| experiment.playable(name).map(drop))?;
 
         let mut design = Self {
             connectome: if replay.run.manifest.connectome == Some(Origin::Surrogate) {
@@ -279,10 +287,10 @@ impl Design {
             .sum();
         let groups = (self.conditions.len() * self.situations.len() + screened)
             .saturating_mul(self.checkpoints.len());
-        let cells = groups.saturating_mul(self.seeds as usize);
+        let trials = groups.saturating_mul(self.seeds as usize);
         ensure!(
-            cells <= MAX_CELLS,
-            "that is {cells} blocks, and the limit for an audit is {MAX_CELLS}"
+            trials <= MAX_TRIALS,
+            "that is {trials} blocks, and the limit for an audit is {MAX_TRIALS}"
         );
         Ok(())
     }
@@ -295,8 +303,8 @@ impl Design {
         })
     }
 
-    /// Every cell, with the seeds of one comparison together and all intact cells first.
-    pub fn cells(&self) -> Vec<Cell<'_>> {
+    /// Every trial, with the seeds of one comparison together and all intact trials first.
+    pub fn trials(&self) -> Vec<Trial<'_>> {
         let common = self
             .conditions
             .iter()
@@ -305,15 +313,15 @@ impl Design {
             let types = self.active_types.get(situation).into_iter().flatten();
             types.map(move |selector| (Condition::cutting(vec![selector.clone()]), situation))
         });
-        let mut cells = Vec::new();
+        let mut trials = Vec::new();
         for (condition, situation) in common.chain(screened) {
             // What was learnt on one wiring means nothing on another.
             let applies =
                 |block: &u64| *block == 0 || !matches!(condition, Condition::Rewired { .. });
-            let shared = std::sync::Arc::new(condition.clone());
+            let shared = Arc::new(condition.clone());
             for checkpoint in self.checkpoints.iter().map(|checkpoint| checkpoint.0).filter(applies)
             {
-                cells.extend((1..=self.seeds).map(|seed| Cell {
+                trials.extend((1..=self.seeds).map(|seed| Trial {
                     condition: shared.clone(),
                     situation,
                     checkpoint,
@@ -321,7 +329,7 @@ impl Design {
                 }));
             }
         }
-        cells
+        trials
     }
 }
 

@@ -1,12 +1,11 @@
-//! From an audit's cells to effects, intervals, tests and Shapley values.
+//! From an audit's trials to effects, intervals, tests and Shapley values.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::cells::Measured;
-use super::design::{Condition, Design};
-use super::store::Audit;
+use super::bench::Measured;
+use super::design::{Condition, Design, Trial};
 use crate::statistics::{false_discovery, interval, mean, permutation_p, shapley};
 
 /// The false-discovery rate.
@@ -54,7 +53,7 @@ impl Effect {
         let rate = self.activate_hz.map(|rate_hz| format!(" at {rate_hz} Hz"));
         format!(
             "{}{}{}",
-            organism_scenarios::shortened(&self.organ, 60),
+            organism_base::shortened(&self.organ, 60),
             share.unwrap_or_default(),
             rate.unwrap_or_default()
         )
@@ -89,6 +88,9 @@ pub struct Results {
     /// For a screen, ranked within each situation and checkpoint, the most harmful cut first.
     pub effects: Vec<Effect>,
     pub shapley: Vec<Share>,
+    /// Whether it is a screen.
+    #[serde(skip)]
+    pub screen: bool,
 }
 
 impl Results {
@@ -103,12 +105,11 @@ impl Results {
         self.altered.then(|| altered.into()).into_iter().chain(self.seeds_needed.map(few)).collect()
     }
 
-    /// `measured` is in the order of the design's cells.
-    pub(super) fn of(audit: &Audit, measured: &[Measured]) -> Self {
-        let design = &audit.design;
-        let (cells, seeds) = (design.cells(), design.seeds as usize);
-        let groups = || cells.iter().step_by(seeds).zip(measured.chunks(seeds));
-        let whole = groups().filter(|(cell, _)| match &*cell.condition {
+    /// `measured` is in the order of the design's trials.
+    pub(super) fn of(name: &str, design: &Design, measured: &[Measured]) -> Self {
+        let (trials, seeds) = (design.trials(), design.seeds as usize);
+        let groups = || trials.iter().step_by(seeds).zip(measured.chunks(seeds));
+        let whole = groups().filter(|(trial, _)| match &*trial.condition {
             Condition::Lesion { fraction, activate_hz, .. } => {
                 (*fraction, *activate_hz) == (1.0, None)
             }
@@ -122,15 +123,15 @@ impl Results {
             by_cut.get(&(key(condition), situation, checkpoint)).copied()
         };
 
-        let compared = groups().filter(|(cell, _)| {
-            !matches!(*cell.condition, Condition::Intact | Condition::Combination { .. })
+        let compared = groups().filter(|(trial, _)| {
+            !matches!(*trial.condition, Condition::Intact | Condition::Combination { .. })
         });
         let mut effects: Vec<Effect> = compared
-            .filter_map(|(cell, cut)| {
+            .filter_map(|(trial, cut)| {
                 Some(effect(
                     design,
-                    cell,
-                    find(&Condition::Intact, cell.situation, cell.checkpoint)?,
+                    trial,
+                    find(&Condition::Intact, trial.situation, trial.checkpoint)?,
                     cut,
                 ))
             })
@@ -158,7 +159,7 @@ impl Results {
             }
         }
         Self {
-            name: audit.name.clone(),
+            name: name.into(),
             seeds: design.seeds,
             steps: design.steps,
             cells: measured.len(),
@@ -166,11 +167,12 @@ impl Results {
             seeds_needed: seeds_needed(&effects),
             effects,
             shapley: shares,
+            screen: design.screen,
         }
     }
 }
 
-fn effect(design: &Design, cell: &super::Cell, intact: &[Measured], cut: &[Measured]) -> Effect {
+fn effect(design: &Design, trial: &Trial, intact: &[Measured], cut: &[Measured]) -> Effect {
     let average = |group: &[Measured], of: fn(&Measured) -> f64| {
         mean(&group.iter().map(of).collect::<Vec<_>>())
     };
@@ -178,13 +180,13 @@ fn effect(design: &Design, cell: &super::Cell, intact: &[Measured], cut: &[Measu
         cut.iter().zip(intact).map(|(cut, intact)| cut.reward - intact.reward).collect();
     let identical = intact == cut;
     let bounds = if identical { Some([0.0; 2]) } else { interval(&differences) };
-    let (fraction, activate_hz) = cell.condition.dose();
+    let (fraction, activate_hz) = trial.condition.dose();
     Effect {
-        organ: cell.condition.label(),
-        situation: cell.situation.into(),
-        checkpoint: cell.checkpoint,
-        intact: average(intact, |cell| cell.reward),
-        cut: average(cut, |cell| cell.reward),
+        organ: trial.condition.label(),
+        situation: trial.situation.into(),
+        checkpoint: trial.checkpoint,
+        intact: average(intact, |trial| trial.reward),
+        cut: average(cut, |trial| trial.reward),
         effect: mean(&differences),
         ci_low: bounds.map(|bounds| bounds[0]),
         ci_high: bounds.map(|bounds| bounds[1]),
@@ -192,10 +194,10 @@ fn effect(design: &Design, cell: &super::Cell, intact: &[Measured], cut: &[Measu
         p: if identical { 1.0 } else { permutation_p(&differences) },
         q: 1.0,
         outcome: Outcome::Identical,
-        intact_success: average(intact, |cell| cell.success.into()),
-        cut_success: average(cut, |cell| cell.success.into()),
+        intact_success: average(intact, |trial| trial.success.into()),
+        cut_success: average(cut, |trial| trial.success.into()),
         seeds: cut.len() as u32,
-        control: (!matches!(*cell.condition, Condition::Lesion { .. })).into(),
+        control: (!matches!(*trial.condition, Condition::Lesion { .. })).into(),
         fraction,
         activate_hz,
         connectome: design.connectome.clone(),

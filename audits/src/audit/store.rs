@@ -4,20 +4,19 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use organism_network::{Fingerprint, files};
-use organism_runs::{Damage, Lock, Run};
+use organism_base::{Context, Damage, Result, Watcher, ensure, files};
+use organism_kernel::Fingerprint;
+use organism_runs::{Lock, Run};
 use serde::Serialize;
 
-use super::cells::{Bench, Measured};
+use super::bench::{Bench, Measured};
 use super::design::{Design, Request};
 use super::effects::Results;
 use crate::replay::Replay;
 use crate::shard::Shard;
-use crate::workers::Progress;
 
 const DESIGN: &str = "design.json";
-const CELLS: &str = "cells.csv";
+const TRIALS: &str = "cells.csv";
 /// Written last: an audit is finished when it has this.
 const RESULTS: &str = "audit.json";
 
@@ -95,12 +94,12 @@ impl Audit {
         replay: &Replay,
         name: String,
         mut design: Design,
-        progress: Progress,
+        watcher: &dyn Watcher,
     ) -> Result<Self> {
         let mut intact = Vec::new();
         if design.screen {
             (intact, design.active_types) =
-                Bench::new(replay, &design)?.find_active_types(progress)?;
+                Bench::new(replay, &design)?.find_active_types(watcher)?;
             design
                 .active_types
                 .values_mut()
@@ -112,7 +111,7 @@ impl Audit {
         files::create_folder(&folder)?;
         files::write(&folder.join(DESIGN), &text)?;
         let audit = Self { name, folder, design, fingerprint: Fingerprint::of(text) };
-        // The intact cells come first in the design. Of shards that start together, one keeps them.
+        // The intact trials come first in the design. Of shards that start together, one keeps them.
         if let Some(journal) =
             (!intact.is_empty()).then(|| audit.journal(Shard::WHOLE).ok()).flatten()
         {
@@ -148,10 +147,10 @@ impl Audit {
         self.folder.join(RESULTS).exists()
     }
 
-    /// A finished audit's cells, and the results computed anew from them.
+    /// A finished audit's trials, and the results computed anew from them.
     pub fn results(&self) -> Result<(Vec<Measured>, Results)> {
-        let measured = self.finished_cells()?;
-        let results = Results::of(self, &measured);
+        let measured = self.finished_trials()?;
+        let results = Results::of(&self.name, &self.design, &measured);
         Ok((measured, results))
     }
 
@@ -168,12 +167,12 @@ impl Audit {
         })
     }
 
-    /// Each cell's result, where there is one yet.
+    /// Each trial's result, where there is one yet.
     pub(super) fn measured(&self) -> Result<Vec<Option<Measured>>> {
         if self.is_finished() {
-            return Ok(self.finished_cells()?.into_iter().map(Some).collect());
+            return Ok(self.finished_trials()?.into_iter().map(Some).collect());
         }
-        let mut measured = vec![None; self.design.cells().len()];
+        let mut measured = vec![None; self.design.trials().len()];
         for entry in fs::read_dir(self.folder.join("shards")).into_iter().flatten().flatten() {
             for line in files::read(&entry.path())?.split(|&byte| byte == b'\n') {
                 if let Ok((design, at, result)) =
@@ -188,17 +187,17 @@ impl Audit {
         Ok(measured)
     }
 
-    pub(super) fn finished_cells(&self) -> Result<Vec<Measured>> {
+    pub(super) fn finished_trials(&self) -> Result<Vec<Measured>> {
         ensure!(
             self.is_finished(),
             "the audit {0} is unfinished; `organism audit DIR --name {0}` continues it",
             self.name
         );
-        let path = self.folder.join(CELLS);
+        let path = self.folder.join(TRIALS);
         let rows =
             csv::Reader::from_path(&path).and_then(|reader| reader.into_deserialize().collect());
         let measured: Vec<Measured> = rows.map_err(|error| Damage::file(&path, error))?;
-        let expected = self.design.cells().len();
+        let expected = self.design.trials().len();
         ensure!(
             measured.len() == expected,
             Damage::file(&path, format!("it has {} of {expected} rows", measured.len()))
@@ -212,16 +211,16 @@ impl Audit {
         measured: &[Measured],
         results: &Results,
     ) -> Result<Vec<(&'static str, Vec<u8>)>> {
-        let cells = self.design.cells();
-        let places = cells.iter().map(|cell| Place {
-            organ: cell.condition.label(),
-            fraction: cell.condition.dose().0,
-            situation: cell.situation,
-            checkpoint: cell.checkpoint,
-            seed: cell.seed,
+        let trials = self.design.trials();
+        let places = trials.iter().map(|trial| Place {
+            organ: trial.condition.label(),
+            fraction: trial.condition.dose().0,
+            situation: trial.situation,
+            checkpoint: trial.checkpoint,
+            seed: trial.seed,
         });
         let mut tables =
-            vec![(CELLS, table(places.zip(measured))?), ("effects.csv", table(&results.effects)?)];
+            vec![(TRIALS, table(places.zip(measured))?), ("effects.csv", table(&results.effects)?)];
         if self.design.shapley {
             tables.push(("shapley.csv", table(&results.shapley)?));
         }
@@ -244,7 +243,7 @@ impl Audit {
         for (name, bytes) in self.tables(measured, results)? {
             let path = self.folder.join(name);
             let same = fs::read(&path).is_ok_and(|stored| stored == bytes);
-            ensure!(same, Damage::file(&path, "it is not what the audit's design and cells give"));
+            ensure!(same, Damage::file(&path, "it is not what the audit's design and trials give"));
         }
         Ok(())
     }
@@ -263,5 +262,5 @@ fn folder(run: &Run, name: &str) -> Result<PathBuf> {
 fn table(rows: impl IntoIterator<Item = impl Serialize>) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     rows.into_iter().try_for_each(|row| writer.serialize(row))?;
-    Ok(writer.into_inner()?)
+    Ok(writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
 }

@@ -9,14 +9,13 @@ use std::error::Error;
 use std::io::Read;
 
 use organism_core::Tape;
-use organism_network::decode;
 
-fn play(tape: &[u8]) -> Result<String, Box<dyn Error>> {
-    let blocks = decode::<Tape>(tape)?.play()?;
+fn play(tape: &[u8]) -> Result<String, Box<dyn Error + Send + Sync>> {
+    let blocks = Tape::unpack(tape)?.play()?;
     Ok(blocks.iter().map(|[actions, state]| format!("{actions} {state}\n")).collect())
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
     let mut tape = Vec::new();
     std::io::stdin().read_to_end(&mut tape)?;
     print!("{}", play(&tape)?);

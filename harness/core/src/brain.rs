@@ -1,91 +1,113 @@
-//! Encoder, network, learning, decoder and gait, joined into one controller.
+//! Inputs, network, learning, read-outs and motor program, joined into one controller.
 
+use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use organism_network::{
+use organism_kernel::{
     DecodeError, Kernel, Number, Plasticity, Reinforcement, State, Stimulus, Stream, Wiring,
 };
 
-use crate::blueprint::{Blueprint, Conditions};
+use crate::blueprint::Blueprint;
+use crate::conditions::Conditions;
 use crate::decoder::Decoder;
 use crate::encoder::Encoder;
-use crate::gait::Gait;
+use crate::error::BlueprintError;
+use crate::motor;
+use crate::motor::program::MotorProgram;
 
+/// The changing half of the connectome controller. Copies share the wiring.
+#[derive(Clone)]
 pub struct Brain<N: Number> {
-    blueprint: Arc<Blueprint>,
+    encoder: Encoder<N>,
     kernel: Kernel<N>,
     plasticity: Plasticity<N>,
     reinforcement: Reinforcement<N>,
     decoder: Decoder<N>,
-    gait: Gait<N>,
+    motor: Box<dyn MotorProgram<N>>,
+    /// Of the network, in the organism's life.
     steps: u64,
+    actions_per_step: u64,
     // The rest lasts one block.
-    encoder: Encoder<N>,
+    actions: u64,
     reinforcement_held: bool,
-    /// For each motor, whose command it gets.
+    /// For each actuator, whose output it gets.
     routing: Vec<usize>,
     stimulus: Stimulus,
     observation: Vec<N>,
     commands: Vec<N>,
+    outputs: Vec<N>,
 }
 
 impl<N: Number> Brain<N> {
     /// A fresh organism. `wiring` must have been made with the blueprint's model and plastic cells.
-    pub fn new(wiring: Arc<Wiring<N>>, blueprint: Arc<Blueprint>) -> Self {
-        let decoder = Decoder::new(&blueprint, wiring.neurons());
+    pub fn new(wiring: Arc<Wiring<N>>, blueprint: &Blueprint) -> Result<Self, BlueprintError> {
+        let motor = motor::build(blueprint)?;
+        let commands = motor.commands();
+        let readouts = (blueprint.channels.iter())
+            .map(|(name, channels)| (&blueprint.table.readouts[name], &channels[..]));
+        let decoder = Decoder::new(readouts, &commands, wiring.neurons())?;
         let kernel = Kernel::new(wiring);
-        Self {
+        Ok(Self {
+            encoder: Encoder::new(blueprint)?,
             plasticity: Plasticity::new(&kernel, &blueprint.learning),
             reinforcement: Reinforcement::new(&blueprint.learning),
-            gait: Gait::new(&blueprint),
+            kernel,
+            decoder,
+            motor,
             steps: 0,
-            encoder: Encoder::new(&blueprint, &Conditions::default()),
+            actions_per_step: blueprint.columns.actions_per_brain_step().into(),
+            actions: 0,
             reinforcement_held: false,
             routing: Vec::new(),
             stimulus: Stimulus::default(),
             observation: Vec::new(),
-            commands: vec![N::ZERO; blueprint.actions as usize],
-            blueprint,
-            kernel,
-            decoder,
-        }
+            commands: vec![N::ZERO; commands.len()],
+            outputs: vec![N::ZERO; blueprint.columns.action.len()],
+        })
     }
 
     pub fn begin(&mut self, conditions: &Conditions) {
-        self.encoder = Encoder::new(&self.blueprint, conditions);
+        self.encoder.begin(conditions);
         self.kernel.begin(self.encoder.driven(), &conditions.silenced);
-        self.gait.begin();
+        self.motor.begin();
+        self.actions = 0;
         self.reinforcement_held = conditions.reinforcement_held;
-        self.routing = (0..self.commands.len()).collect();
+        self.routing = (0..self.outputs.len()).collect();
         let mut noise = Stream::new(conditions.seed, conditions.draw, "motors");
         while conditions.motors_shuffled && self.routing.len() > 1 && self.routing.is_sorted() {
             noise.shuffle(&mut self.routing);
         }
     }
 
-    /// One control step. `reward` is the previous step's.
+    /// One motor step. `reward` is the previous step's.
     ///
-    /// The motors act on what the network made of the previous step's senses: a delay of 20 ms, as
+    /// The motors act on what the network made of its previous step's signals: a delay of 20 ms, as
     /// an animal has. Numbers are quantised once, here, and actions are exact as f64.
-    pub fn step(&mut self, observation: &[f64], reward: f64, action: &mut [f64]) {
+    pub fn act(&mut self, observation: &[f64], reward: f64, action: &mut [f64]) {
         self.observation.clear();
         self.observation.extend(observation.iter().map(|&value| N::of(value)));
-
-        self.gait.step(self.decoder.command(), &self.observation, &mut self.commands);
-        for (motor, &command) in action.iter_mut().zip(&self.routing) {
-            *motor = self.commands[command].to_f64();
+        if self.actions.is_multiple_of(self.actions_per_step) {
+            self.decoder.command(&mut self.commands);
+            self.step_network(N::of(reward));
         }
+        self.actions += 1;
+        self.motor.act(&self.commands, &self.observation, &mut self.outputs);
+        for (actuator, &output) in action.iter_mut().zip(&self.routing) {
+            *actuator = self.outputs[output].to_f64();
+        }
+    }
 
-        self.encoder.encode(&self.blueprint, &self.observation, &mut self.stimulus);
+    fn step_network(&mut self, reward: N) {
+        self.encoder.encode(&self.observation, &mut self.stimulus);
         self.kernel.step(&self.stimulus);
         self.decoder.listen(self.kernel.output());
 
         self.steps = self.steps.wrapping_add(1);
         let error = match self.reinforcement_held {
             true => self.reinforcement.hold(),
-            false => self.reinforcement.update(N::of(reward)),
+            false => self.reinforcement.update(reward),
         };
         self.plasticity.update(&mut self.kernel, error, self.steps);
     }
@@ -95,18 +117,28 @@ impl<N: Number> Brain<N> {
         self.plasticity.forget(&mut self.kernel);
     }
 
+    /// Whether the network has had a step since the block began.
+    pub fn has_stepped(&self) -> bool {
+        self.actions > 0
+    }
+
     pub fn kernel(&self) -> &Kernel<N> {
         &self.kernel
     }
 
-    /// What the encoder last made of the senses, lesions and heading memory included.
-    pub fn senses(&self) -> &[N] {
-        self.encoder.senses()
+    /// The values of all signals as the inputs last got them, after lesions.
+    pub fn signals(&self) -> &[N] {
+        self.encoder.values()
     }
 
-    /// Left and right of each read-out in turn, as shares of its full rate.
+    /// The channels of each read-out in turn, as shares of their full rates.
     pub fn levels(&self) -> &[N] {
         &self.decoder.levels
+    }
+
+    /// What the motor program was last asked for.
+    pub fn commands(&self) -> &[N] {
+        &self.commands
     }
 
     pub fn gains(&self) -> &[N] {
@@ -119,7 +151,7 @@ impl<N: Number> Brain<N> {
         self.kernel.save(&mut state);
         self.plasticity.save(&mut state);
         self.reinforcement.save(&mut state);
-        state.put("decoder", &(&self.decoder.levels, self.gait.phase));
+        state.put_with_tail("decoder", &self.decoder.levels, &self.motor.save());
         state.put("steps", &self.steps);
         state
     }
@@ -129,11 +161,12 @@ impl<N: Number> Brain<N> {
         self.kernel.load(state)?;
         self.plasticity.load(&mut self.kernel, state)?;
         self.reinforcement.load(state)?;
-        let channels = self.decoder.levels.len();
-        if let Some(saved) =
-            state.get("decoder", |saved: &(Vec<N>, _)| saved.0.len() == channels)?
+        let fits = |levels: &Vec<N>| levels.len() == self.decoder.levels.len();
+        if let Some((levels, motor)) =
+            state.get_with_tail("decoder", self.motor.save().len(), fits)?
         {
-            (self.decoder.levels, self.gait.phase) = saved;
+            self.decoder.levels = levels;
+            self.motor.load(motor);
         }
         self.steps = state.get("steps", |_| true)?.unwrap_or(self.steps);
         Ok(())

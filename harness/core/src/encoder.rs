@@ -1,117 +1,127 @@
-//! From senses to Poisson spikes, and the heading memory that feeds the central complex.
+//! The inputs: from signals to Poisson spikes.
 
-use alloc::format;
-use alloc::vec;
+use alloc::string::String;
 use alloc::vec::Vec;
+use alloc::{format, vec};
 
-use organism_network::{Number, STEP_S, Stimulus, Stream, step_decay};
+use organism_kernel::{Number, Stimulus, Stream};
 
-use crate::blueprint::{Blueprint, Conditions, LEVELS};
+use crate::blueprint::{Blueprint, LEVELS};
+use crate::conditions::Conditions;
+use crate::error::BlueprintError;
+use crate::heading::HeadingMemory;
+use crate::signals::Signals;
 
-/// One side of one input.
-struct Channel<N> {
-    /// Its place in `Encoder::senses`.
-    sense: usize,
-    gain: N,
+/// One number of one input's signal, and the cells that it drives.
+#[derive(Clone)]
+struct Line<N> {
+    /// Its place among the signals' values.
+    place: usize,
+    zero: N,
+    slope: N,
     cells: Vec<u32>,
     rates_hz: [N; LEVELS],
+    /// The name of its stream of noise, and this block's stream.
+    noise_name: String,
     noise: Stream,
 }
 
-/// Lasts one block: the body is reset between blocks, and so is its remembered heading.
+#[derive(Clone)]
+struct Activated<N> {
+    cells: Vec<u32>,
+    rate_hz: N,
+    noise: Stream,
+}
+
+#[derive(Clone)]
 pub struct Encoder<N> {
-    channels: Vec<Channel<N>>,
-    forced: Vec<(Vec<u32>, N, Stream)>,
+    lines: Vec<Line<N>>,
+    heading: Option<HeadingMemory<N>>,
+    /// Of every signal, as the inputs last got them.
+    values: Vec<N>,
+    // The rest lasts one block.
+    activated: Vec<Activated<N>>,
     muted: Vec<u32>,
-    /// Left and right of each sense in turn, the heading memory's error last.
-    senses: Vec<N>,
-    /// How far the body has turned from the remembered heading, the cue apart.
-    turned_rad: N,
-    following: N,
-    lead_s: N,
-    per_rad: N,
     step: u64,
 }
 
 impl<N: Number> Encoder<N> {
-    pub fn new(blueprint: &Blueprint, conditions: &Conditions) -> Self {
-        let noise = |name: &str| Stream::new(conditions.seed, conditions.draw, name);
-        let channels = blueprint.inputs.iter().flat_map(|input| {
-            input.drives.iter().enumerate().map(move |(side, drive)| Channel {
-                sense: 2 * input.sense as usize + side,
-                gain: N::of(input.gain),
+    pub fn new(blueprint: &Blueprint) -> Result<Self, BlueprintError> {
+        let (signals, mut lines) = (Signals::of(&blueprint.columns), Vec::new());
+        for (name, drives) in &blueprint.drives {
+            let input = &blueprint.table.inputs[name];
+            let ([zero, full], places) = (input.range, signals.find_all(&input.sense)?);
+            lines.extend(drives.iter().zip(places).enumerate().map(|(at, (drive, place))| Line {
+                place: place as usize,
+                zero: N::of(zero),
+                slope: N::of(input.gain / (full - zero)),
                 cells: drive.cells.clone(),
                 rates_hz: drive.rates_hz.map(N::of),
-                noise: noise(&format!("input {side} {}", input.name)),
-            })
-        });
-        let forced = conditions.forced.iter().map(|forced| {
-            (forced.cells.clone(), N::of(forced.rate_hz), noise(&format!("forced {}", forced.name)))
-        });
-        Self {
-            channels: channels.collect(),
-            forced: forced.collect(),
-            muted: conditions.muted_senses.clone(),
-            senses: vec![N::ZERO; 2 * (blueprint.senses as usize + 1)],
-            turned_rad: N::ZERO,
-            following: step_decay(1, blueprint.heading.follow_s),
-            lead_s: N::of(blueprint.heading.lead_s),
-            per_rad: N::of(1.0 / blueprint.heading.full_rad),
-            step: 0,
+                noise_name: format!("input {at} {name}"),
+                noise: Stream::new(0, 0, ""),
+            }));
         }
+        Ok(Self {
+            lines,
+            heading: HeadingMemory::new(&blueprint.table, &signals)?,
+            values: vec![N::ZERO; signals.names.len()],
+            activated: Vec::new(),
+            muted: Vec::new(),
+            step: 0,
+        })
+    }
+
+    pub fn begin(&mut self, conditions: &Conditions) {
+        let noise = |name: &str| Stream::new(conditions.seed, conditions.draw, name);
+        self.lines.iter_mut().for_each(|line| line.noise = noise(&line.noise_name));
+        let activated = conditions.forced.iter().map(|forced| Activated {
+            cells: forced.cells.clone(),
+            rate_hz: N::of(forced.rate_hz),
+            noise: noise(&format!("forced {}", forced.name)),
+        });
+        self.activated = activated.collect();
+        self.heading.iter_mut().for_each(HeadingMemory::begin);
+        self.values.fill(N::ZERO);
+        (self.muted, self.step) = (conditions.muted.clone(), 0);
     }
 
     /// The cells that fire only when told to.
     pub fn driven(&self) -> impl Iterator<Item = u32> + '_ {
-        let sensory = self.channels.iter().flat_map(|channel| &channel.cells);
-        sensory.chain(self.forced.iter().flat_map(|forced| &forced.0)).copied()
+        let sensory = self.lines.iter().flat_map(|line| &line.cells);
+        sensory.chain(self.activated.iter().flat_map(|activated| &activated.cells)).copied()
     }
 
-    pub fn senses(&self) -> &[N] {
-        &self.senses
+    pub fn values(&self) -> &[N] {
+        &self.values
     }
 
     /// Fills `stimulus` with one step's spikes.
-    pub fn encode(&mut self, blueprint: &Blueprint, observation: &[N], stimulus: &mut Stimulus) {
-        let observed = 2 * blueprint.senses as usize;
-        let first = blueprint.first_sense as usize;
-        self.senses[..observed].copy_from_slice(&observation[first..first + observed]);
+    pub fn encode(&mut self, observation: &[N], stimulus: &mut Stimulus) {
+        self.values[..observation.len()].copy_from_slice(observation);
         self.mute();
-        let error = self.heading_error(blueprint, observation);
-        self.senses[observed..]
-            .copy_from_slice(&[error, -error].map(|e| e.within(N::ZERO, N::ONE)));
-        self.mute();
+        if let Some(heading) = &mut self.heading {
+            heading.sense(&mut self.values);
+            self.mute();
+        }
 
         stimulus.clear();
-        for channel in &self.channels {
-            let level = (self.senses[channel.sense] * channel.gain).within(N::ZERO, N::ONE);
-            if level > N::ZERO {
-                let rate_hz = interpolate(&channel.rates_hz, level);
-                stimulus.add(&channel.cells, rate_hz, channel.noise.branch(self.step));
+        for line in &self.lines {
+            let level =
+                ((self.values[line.place] - line.zero) * line.slope).within(N::ZERO, N::ONE);
+            // A muted signal drives nothing, even if zero lies within the input's range.
+            if level > N::ZERO && !self.muted.contains(&(line.place as u32)) {
+                let rate_hz = interpolate(&line.rates_hz, level);
+                stimulus.add(&line.cells, rate_hz, line.noise.branch(self.step));
             }
         }
-        for (cells, rate_hz, noise) in &self.forced {
+        for Activated { cells, rate_hz, noise } in &self.activated {
             stimulus.add(cells, *rate_hz, noise.branch(self.step));
         }
         self.step += 1;
     }
 
     fn mute(&mut self) {
-        self.muted.iter().for_each(|&sense| self.senses[2 * sense as usize..][..2].fill(N::ZERO));
-    }
-
-    /// How far to the left the remembered heading lies. It knows only the gyro and the turn cue.
-    fn heading_error(&mut self, blueprint: &Blueprint, observation: &[N]) -> N {
-        let heading = &blueprint.heading;
-        let cue = observation[heading.turn_cue_column as usize];
-        let yaw_rate = observation[heading.yaw_rate_column as usize];
-        let sensed = |&sense: &u32| self.senses[2 * sense as usize..][..2] != [N::ZERO; 2];
-        self.turned_rad = self.turned_rad + yaw_rate * N::of(STEP_S);
-        let mut error = cue - self.turned_rad;
-        if heading.released_by.iter().any(sensed) {
-            (self.turned_rad, error) = (self.turned_rad.towards(cue, self.following), N::ZERO);
-        }
-        (error - yaw_rate * self.lead_s) * self.per_rad
+        self.muted.iter().for_each(|&place| self.values[place as usize] = N::ZERO);
     }
 }
 
@@ -119,4 +129,22 @@ fn interpolate<N: Number>(values: &[N; LEVELS], level: N) -> N {
     let place = level * N::of_count(LEVELS as u32 - 1);
     let below = ((place.to_q16() >> 16) as usize).min(LEVELS - 2);
     values[below] + (values[below + 1] - values[below]) * (place - N::of_count(below as u32))
+}
+
+#[cfg(test)]
+mod tests {
+    use organism_kernel::Fixed;
+
+    use super::*;
+
+    #[test]
+    fn a_rate_runs_straight_between_its_calibrated_levels() {
+        let rates = [10.0, 20.0, 40.0, 40.0, 100.0];
+        for (level, expected) in
+            [(0.0, 10.0), (0.125, 15.0), (0.5, 40.0), (0.875, 70.0), (1.0, 100.0)]
+        {
+            assert_eq!(interpolate(&rates, level), expected);
+            assert_eq!(interpolate(&rates.map(Fixed::of), Fixed::of(level)).to_f64(), expected);
+        }
+    }
 }

@@ -1,20 +1,36 @@
-//! The connectome controller, from observations to motor commands, over any number type.
+//! The connectome controller, over any number type:
 //!
-//! It needs only `alloc`: no files, no threads, no MuJoCo. The spiking network in the middle is
-//! the connectome's; the encoder before it and the decoder and gait after it are engineered.
+//! ```text
+//! signals -> inputs -> network -> read-outs -> commands -> motor program -> actuators
+//! ```
+//!
+//! It needs only `alloc`: no files, no threads, no MuJoCo. The network in the middle is the
+//! connectome's. All that comes before and after it is engineered.
 #![no_std]
 
 extern crate alloc;
 
 mod blueprint;
 mod brain;
+mod columns;
+mod conditions;
 mod decoder;
 mod encoder;
-mod gait;
+mod error;
+mod heading;
+mod motor;
+mod signals;
+mod table;
 mod tape;
 
-pub use blueprint::{
-    Blueprint, Conditions, Drive, Forced, Gait, Heading, Input, Joint, LEVELS, Leg, Readout,
-};
+pub use blueprint::{Blueprint, Channel, Drive, LEVELS, MotorSettings};
 pub use brain::Brain;
+pub use columns::{Columns, Hinge, Signal};
+pub use conditions::{Conditions, Forced};
+pub use error::BlueprintError;
+pub use motor::commands;
+pub use motor::gait::{Gait, Leg, Side};
+pub use motor::program::{Command, Sides};
+pub use signals::Signals;
+pub use table::{CalibrationMethod, DeadPathways, Input, Readout, WiringTable};
 pub use tape::{Tape, TapeBlock};

@@ -6,16 +6,21 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::error::Error;
 
-use organism_network::{Fingerprint, Fixed, Graph, Hasher, Number, State, Wiring};
+use organism_kernel::{
+    Arithmetic, Fingerprint, Graph, Hasher, Number, State, Wiring, decode, encode, with_number,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::blueprint::{Blueprint, Conditions};
+use crate::blueprint::Blueprint;
 use crate::brain::Brain;
+use crate::conditions::Conditions;
 
-#[derive(Serialize, Deserialize)]
+const MAGIC: &[u8] = b"organism tape 2\n";
+
+type Failure = Box<dyn Error + Send + Sync>;
+
 pub struct Tape {
-    /// Otherwise the arithmetic is f32.
-    pub fixed: bool,
+    pub arithmetic: Arithmetic,
     pub graph: Graph,
     pub blueprint: Blueprint,
     /// Before the first block.
@@ -26,37 +31,57 @@ pub struct Tape {
 #[derive(Serialize, Deserialize)]
 pub struct TapeBlock {
     pub conditions: Conditions,
-    /// Each step's observation, and the reward that followed it.
-    pub steps: Vec<(Vec<f64>, f64)>,
+    /// Step by step, the observation of each motor step and then the reward that followed.
+    pub observations: Vec<f64>,
 }
 
 impl Tape {
-    /// Each block's action and state fingerprints, as a ledger has them.
-    pub fn play(self) -> Result<Vec<[Fingerprint; 2]>, Box<dyn Error>> {
-        if self.fixed { self.play_as::<Fixed>() } else { self.play_as::<f32>() }
+    pub fn pack(&self) -> Result<Vec<u8>, Failure> {
+        // Settings have keys of their users' choosing, which only a self-describing form can hold.
+        let blueprint = serde_json::to_vec(&self.blueprint)?;
+        let parts = (self.arithmetic, &self.graph, blueprint, &self.state, &self.blocks);
+        Ok([MAGIC, &encode(&parts)].concat())
     }
 
-    fn play_as<N: Number>(self) -> Result<Vec<[Fingerprint; 2]>, Box<dyn Error>> {
-        let Self { graph, blueprint, state, blocks, .. } = self;
-        let wiring = Wiring::<N>::new(
-            &graph,
-            &blueprint.model,
-            blueprint.plastic.each_ref().map(Vec::as_slice),
-        )?;
-        let mut action = vec![0.0; blueprint.actions as usize];
-        let mut brain = Brain::new(Arc::new(wiring), Arc::new(blueprint));
-        brain.load(&state)?;
+    pub fn unpack(bytes: &[u8]) -> Result<Self, Failure> {
+        let bytes = bytes
+            .strip_prefix(MAGIC)
+            .ok_or("this is no tape of this release; export it again from its run")?;
+        let (arithmetic, graph, blueprint, state, blocks): (_, _, Vec<u8>, _, _) = decode(bytes)?;
+        Ok(Self {
+            arithmetic,
+            graph,
+            blueprint: serde_json::from_slice(&blueprint)?,
+            state,
+            blocks,
+        })
+    }
+
+    /// Each block's action and state fingerprints, as a ledger has them.
+    pub fn play(&self) -> Result<Vec<[Fingerprint; 2]>, Failure> {
+        with_number!(self.arithmetic, N => self.play_as::<N>())
+    }
+
+    fn play_as<N: Number>(&self) -> Result<Vec<[Fingerprint; 2]>, Failure> {
+        let Blueprint { model, plastic, columns, .. } = &self.blueprint;
+        let wiring = Wiring::<N>::new(&self.graph, model, [&plastic[0], &plastic[1]])?;
+        let mut brain = Brain::new(Arc::new(wiring), &self.blueprint)?;
+        brain.load(&self.state)?;
+        let (width, motor_steps) = (columns.observation.len(), columns.motor_steps as usize);
+        let mut action = vec![0.0; columns.action.len()];
         let play = |block: &TapeBlock| {
-            let (mut actions, mut last_reward) = (Hasher::default(), 0.0);
+            let (mut actions, mut reward) = (Hasher::default(), 0.0);
             brain.begin(&block.conditions);
-            for (observation, reward) in &block.steps {
-                brain.step(observation, last_reward, &mut action);
-                actions.numbers(&action);
-                last_reward = *reward;
+            for step in block.observations.chunks_exact(width * motor_steps + 1) {
+                for at in 0..motor_steps {
+                    brain.act(&step[at * width..][..width], reward, &mut action);
+                    actions.numbers(&action);
+                }
+                reward = step[width * motor_steps];
             }
             brain.end();
             [actions.finish(), brain.save().fingerprint()]
         };
-        Ok(blocks.iter().map(play).collect())
+        Ok(self.blocks.iter().map(play).collect())
     }
 }

@@ -1,30 +1,33 @@
 //! The connectome controller's side of the `Controller` trait.
 
-use anyhow::Result;
-use organism_core::Brain;
-use organism_network::{Number, State};
+use organism_base::Result;
+use organism_core::{Brain, Conditions};
+use organism_kernel::{Number, State};
 
-use super::{Activity, Controller};
-use crate::block::Plan;
+use super::interface::{Activity, Controller};
 
 fn exact<N: Number>(values: &[N]) -> Vec<f64> {
     values.iter().map(|value| value.to_f64()).collect()
 }
 
 impl<N: Number> Controller for Brain<N> {
-    fn begin(&mut self, plan: &Plan) -> Result<()> {
-        Brain::begin(self, &plan.conditions);
+    fn begin(&mut self, conditions: &Conditions) -> Result<()> {
+        Brain::begin(self, conditions);
         Ok(())
     }
 
     fn act(&mut self, observation: &[f64], reward: f64, action: &mut [f64]) -> Result<()> {
-        self.step(observation, reward, action);
+        Brain::act(self, observation, reward, action);
         Ok(())
     }
 
     fn end(&mut self) -> Result<()> {
         Brain::end(self);
         Ok(())
+    }
+
+    fn copy(&self) -> Result<Box<dyn Controller>> {
+        Ok(Box::new(self.clone()))
     }
 
     fn save(&self) -> State {
@@ -36,10 +39,11 @@ impl<N: Number> Controller for Brain<N> {
     }
 
     fn activity(&self) -> Option<Activity> {
-        Some(Activity {
+        self.has_stepped().then(|| Activity {
             spikes: self.kernel().spikes().map(|(tick, cell)| (tick as u8, cell)).collect(),
-            senses: exact(self.senses()),
+            signals: exact(self.signals()),
             levels: exact(self.levels()),
+            commands: exact(self.commands()),
         })
     }
 

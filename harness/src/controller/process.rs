@@ -6,12 +6,12 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use organism_base::{Context, Error, Result, ensure};
+use organism_core::Conditions;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
 
-use super::Controller;
-use crate::block::Plan;
+use super::interface::{CANNOT_COPY, Controller};
 
 const MAX_LINE_BYTES: usize = 1 << 20;
 /// How much of the end of its standard error a fault shows.
@@ -40,6 +40,7 @@ struct Running {
 }
 
 impl Process {
+    /// Nothing is started yet. `timeout` is for each answer.
     pub fn new(command: &str, timeout: Duration) -> Self {
         Self { command: command.into(), timeout, running: None, line: String::new() }
     }
@@ -101,7 +102,7 @@ fn numbers(line: &str) -> Result<Vec<f64>, String> {
 }
 
 impl Controller for Process {
-    fn begin(&mut self, _: &Plan) -> Result<()> {
+    fn begin(&mut self, _: &Conditions) -> Result<()> {
         let mut command = Command::new("/bin/sh");
         command.arg("-c").arg(&self.command);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -122,7 +123,7 @@ impl Controller for Process {
             error_tail: Vec::new(),
         };
         if let Some(input) = &self.running.insert(running).input {
-            rustix::io::ioctl_fionbio(input, true)?;
+            rustix::io::ioctl_fionbio(input, true).map_err(std::io::Error::from)?;
         }
         Ok(())
     }
@@ -147,7 +148,12 @@ impl Controller for Process {
         Ok(())
     }
 
-    fn fault(&mut self, what: &str) -> anyhow::Error {
+    fn copy(&self) -> Result<Box<dyn Controller>> {
+        ensure!(self.running.is_none(), "{CANNOT_COPY}");
+        Ok(Box::new(Self::new(&self.command, self.timeout)))
+    }
+
+    fn fault(&mut self, what: &str) -> Error {
         let mut message = format!("the controller `{}` {what}", self.command);
         if let Some(mut running) = self.running.take() {
             let ended = running.output.is_none();
@@ -162,7 +168,7 @@ impl Controller for Process {
                 said => format!("; its standard error ends:\n{said}"),
             };
         }
-        anyhow!(message)
+        Error::new(organism_base::ErrorKind::Controller, message)
     }
 }
 

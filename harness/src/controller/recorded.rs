@@ -1,10 +1,11 @@
 //! A controller with no mind of its own.
 
-use anyhow::{Context, Result};
+use organism_base::{Context, Result};
 
-use super::Controller;
+use super::interface::Controller;
 
 /// Repeats one block's stored actions, so that the plant can be checked without their author.
+#[derive(Clone)]
 pub struct Recorded(pub std::vec::IntoIter<f64>);
 
 impl Controller for Recorded {
@@ -13,5 +14,9 @@ impl Controller for Recorded {
             *value = self.0.next().context("the stored actions have run out")?;
         }
         Ok(())
+    }
+
+    fn copy(&self) -> Result<Box<dyn Controller>> {
+        Ok(Box::new(self.clone()))
     }
 }

@@ -1,42 +1,42 @@
 //! A WebAssembly module as controller. It can reach nothing but the numbers that it is given.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use wasmtime::{
-    Config, Engine, Func, Instance, Memory, Store, StoreLimits, StoreLimitsBuilder, Trap,
-    TypedFunc, Val,
+use organism_base::{Context, Error, ErrorKind, Result, bail, ensure};
+use organism_core::{Columns, Conditions};
+use wasmi::{
+    CompilationMode, Config, Engine, Func, Instance, Memory, Store, StoreLimits,
+    StoreLimitsBuilder, TrapCode, TypedFunc, Val, ValType,
 };
 
-use super::Controller;
-use crate::block::Plan;
-use crate::body::Columns;
+use super::interface::{CANNOT_COPY, Controller};
 
 const MAX_MODULE_BYTES: usize = 64 << 20;
 const MAX_MEMORY_BYTES: usize = 256 << 20;
+const MAX_CALL_DEPTH: usize = 50_000;
+const MAX_STACK_BYTES: usize = 16 << 20;
 /// For each call; about one unit an instruction.
 const FUEL: u64 = 1_000_000_000;
 
 /// A compiled module, checked against a body.
 #[derive(Clone)]
-pub struct Module {
-    pub bytes: std::sync::Arc<[u8]>,
-    compiled: wasmtime::Module,
+struct Module {
+    compiled: wasmi::Module,
     observations: usize,
     actions: usize,
 }
 
 impl Module {
-    pub fn new(bytes: &[u8], columns: &Columns) -> Result<Self> {
+    fn new(bytes: &[u8], columns: &Columns) -> Result<Self> {
         ensure!(bytes.len() <= MAX_MODULE_BYTES, "it is over 64 MiB, the limit for a module");
         ensure!(bytes.starts_with(b"\0asm"), "it is not a binary WebAssembly module");
-        let mut config = Config::new();
-        // NaN payloads and relaxed SIMD are all that WebAssembly leaves to the processor.
+        let mut config = Config::default();
+        // The crate's `deterministic` feature fixes the bits of NaNs, which WebAssembly leaves to
+        // the processor. Translating a function on its first call would make that call cost fuel.
         config
             .consume_fuel(true)
-            .cranelift_nan_canonicalization(true)
-            .relaxed_simd_deterministic(true);
-        let compiled =
-            Engine::new(&config).and_then(|engine| wasmtime::Module::new(&engine, bytes));
-        let compiled = compiled.map_err(explain)?;
+            .compilation_mode(CompilationMode::Eager)
+            .set_max_recursion_depth(MAX_CALL_DEPTH)
+            .set_max_stack_height(MAX_STACK_BYTES);
+        let compiled = wasmi::Module::new(&Engine::new(&config), bytes).map_err(explain)?;
         let imports: Vec<_> =
             compiled.imports().map(|i| format!("{}.{}", i.module(), i.name())).collect();
         ensure!(
@@ -45,17 +45,12 @@ impl Module {
             imports.join(", ").escape_debug().to_string()
         );
         let module = Self {
-            bytes: bytes.into(),
             compiled,
             observations: columns.observation.len(),
             actions: columns.action.len(),
         };
         module.instantiate()?;
         Ok(module)
-    }
-
-    pub fn controller(&self) -> impl Controller + use<> {
-        Wasm { module: self.clone(), running: None }
     }
 
     fn instantiate(&self) -> Result<Running> {
@@ -66,7 +61,7 @@ impl Module {
         store.limiter(|limits| limits);
         store.set_fuel(FUEL).map_err(explain)?;
         let instance = Instance::new(&mut store, &self.compiled, &[]).map_err(explain)?;
-        if let Ok(initialize) = instance.get_typed_func::<(), ()>(&mut store, "_initialize") {
+        if let Ok(initialize) = instance.get_typed_func::<(), ()>(&store, "_initialize") {
             initialize.call(&mut store, ()).map_err(explain)?;
         }
         let call = self.find_call(&mut store, &instance)?;
@@ -75,21 +70,19 @@ impl Module {
 
     fn find_call(&self, store: &mut Store<StoreLimits>, instance: &Instance) -> Result<Call> {
         let Self { observations, actions, .. } = *self;
-        if let Some(control) = instance.get_func(&mut *store, "control").filter(|_| actions == 1) {
+        if let Some(control) = instance.get_func(&*store, "control").filter(|_| actions == 1) {
             let signature = control.ty(&*store);
-            let types: Vec<_> =
-                signature.params().chain(signature.results()).map(|t| t.to_string()).collect();
-            let expected = [vec!["f64"; observations], vec!["i32", "f64"]].concat();
+            let expected = [vec![ValType::F64; observations], vec![ValType::I32]].concat();
             ensure!(
-                types == expected && signature.results().len() == 1,
+                signature.params() == expected && signature.results() == [ValType::F64],
                 "its `control` must take {observations} f64 and an i32, and return an f64"
             );
             return Ok(Call::Direct(control, Vec::new()));
         }
         let (Some(memory), Ok(buffer), Ok(step)) = (
-            instance.get_memory(&mut *store, "memory"),
-            instance.get_typed_func::<(u32, u32), u32>(&mut *store, "buffer"),
-            instance.get_typed_func(&mut *store, "step"),
+            instance.get_memory(&*store, "memory"),
+            instance.get_typed_func::<(u32, u32), u32>(&*store, "buffer"),
+            instance.get_typed_func(&*store, "step"),
         ) else {
             bail!(
                 "it must export `memory`, `buffer(observations: i32, actions: i32) -> i32` and \
@@ -125,13 +118,21 @@ struct Running {
     tick: i32,
 }
 
-struct Wasm {
+/// A module, of which each block gets a fresh instance.
+pub struct Wasm {
     module: Module,
     running: Option<Running>,
 }
 
+impl Wasm {
+    /// Compiles a module, and checks that it fits a world with these columns.
+    pub fn new(bytes: &[u8], columns: &Columns) -> Result<Self> {
+        Ok(Self { module: Module::new(bytes, columns)?, running: None })
+    }
+}
+
 impl Controller for Wasm {
-    fn begin(&mut self, _: &Plan) -> Result<()> {
+    fn begin(&mut self, _: &Conditions) -> Result<()> {
         self.running = Some(self.module.instantiate()?);
         Ok(())
     }
@@ -146,9 +147,9 @@ impl Controller for Wasm {
                 arguments.extend(
                     observation.iter().map(|&value| Val::from(value)).chain([Val::I32(*tick)]),
                 );
-                let mut result = [Val::F64(0)];
+                let mut result = [Val::from(0.0f64)];
                 control.call(&mut *store, arguments, &mut result).map_err(explain)?;
-                action[0] = result[0].unwrap_f64();
+                action[0] = result[0].f64().map_or(f64::NAN, f64::from);
             }
             // Memory never shrinks, so the buffer that fitted at the start still does.
             Call::Buffered { step, memory, start } => {
@@ -168,16 +169,26 @@ impl Controller for Wasm {
         *tick += 1;
         Ok(())
     }
+
+    fn end(&mut self) -> Result<()> {
+        self.running = None;
+        Ok(())
+    }
+
+    fn copy(&self) -> Result<Box<dyn Controller>> {
+        ensure!(self.running.is_none(), "{CANNOT_COPY}");
+        Ok(Box::new(Self { module: self.module.clone(), running: None }))
+    }
 }
 
-fn explain(error: wasmtime::Error) -> anyhow::Error {
-    match error.downcast_ref::<Trap>() {
-        Some(Trap::OutOfFuel) => {
-            anyhow!("the module ran out of fuel: one call may take {FUEL} instructions")
+fn explain(error: wasmi::Error) -> Error {
+    let message = match error.as_trap_code() {
+        Some(TrapCode::OutOfFuel) => {
+            format!("the module ran out of fuel: one call may take {FUEL} instructions")
         }
-        Some(trap) => anyhow!("the module stopped: {trap}"),
-        None => {
-            anyhow!("the module failed (its memory may grow to 256 MiB): {}", error.root_cause())
-        }
-    }
+        Some(TrapCode::GrowthOperationLimited) => "the module's memory may grow to 256 MiB".into(),
+        Some(trap) => format!("the module stopped: {trap}"),
+        None => format!("the module failed (its memory may grow to 256 MiB): {error}"),
+    };
+    Error::new(ErrorKind::Controller, message)
 }

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use anyhow::Result;
+use organism_base::Result;
 use organism_runs::Row;
 
-use super::{Axis, chart};
+use super::axes::{Axis, chart};
 use crate::figure::Panel;
 use crate::palette::{INK, category, css};
 

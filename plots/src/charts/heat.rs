@@ -1,10 +1,10 @@
 //! A grid of signed values.
 
-use anyhow::Result;
+use organism_base::Result;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::title;
+use super::axes::title;
 use crate::figure::{Panel, shortened, text, text_width};
 use crate::palette::{INK, MUTED, RULE, diverging};
 

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use anyhow::Result;
+use organism_base::Result;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::{Axis, chart};
+use super::axes::{Axis, chart};
 use crate::figure::{Panel, shortened, text, text_width};
 use crate::palette::{INK, MUTED};
 

@@ -1,9 +1,9 @@
 //! Values along an axis.
 
-use anyhow::Result;
+use organism_base::Result;
 use plotters::prelude::*;
 
-use super::{Axis, chart, span};
+use super::axes::{Axis, chart, span};
 use crate::figure::Panel;
 use crate::palette::VERMILION;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
 use organism_audits::audit::{Audit, Effect, Outcome, Results};
+use organism_base::Result;
 use plotters::style::RGBColor;
 
 use crate::charts::{Estimate, Heat, Intervals, Lines, Series, Tile, span};

@@ -1,7 +1,7 @@
 //! One audit's part of the report, and what it shows in plain sentences.
 
-use anyhow::Result;
 use organism_audits::audit::{Audit, Effect, Measured, Outcome, Results};
+use organism_base::Result;
 use serde::Serialize;
 
 use super::audit_figures;

@@ -6,8 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use ndarray::ArrayView1;
-use organism_harness::{Rig, Trace};
-use organism_scenarios::Sense;
+use organism_harness::{Circuit, Trace};
+use organism_scenarios::Rig;
 use serde::Serialize;
 
 use super::raster::Raster;
@@ -92,24 +92,25 @@ impl Clip {
         };
         let mut charts = vec![
             Chart { title: "Joints", lanes: joints(trace, &lane) },
-            Chart { title: "Senses (left up, right down)", lanes: senses(trace, &lane) },
+            Chart {
+                title: "Senses (left up, right down)",
+                lanes: senses(rig.circuit(), trace, &lane),
+            },
         ];
         if let Some(circuit) = rig.circuit() {
-            let rows = rig
-                .experiment
-                .wiring
-                .live_readouts()
-                .zip(&circuit.blueprint.readouts)
-                .zip(circuit.rates_hz(trace));
-            let lanes = rows.map(|(((name, _), readout), rates)| {
-                lane(name, " Hz", readout.full_hz[0].max(readout.full_hz[1]), rates.into())
+            let lanes = circuit.rates_hz(trace).into_iter().map(|(name, rates)| {
+                let channels = circuit.blueprint.channels[name].iter();
+                lane(
+                    name,
+                    " Hz",
+                    channels.map(|channel| channel.full_hz).fold(0.0, f64::max),
+                    rates,
+                )
             });
-            charts.push(Chart {
-                title: "Descending neurons (left up, right down)",
-                lanes: lanes.collect(),
-            });
+            charts.push(Chart { title: "Read-outs (left up, right down)", lanes: lanes.collect() });
         } else {
-            let actions = trace.columns.action.iter().zip(trace.actions.columns());
+            let values = trace.actions();
+            let actions = trace.columns.action.iter().zip(values.columns());
             charts.push(Chart {
                 title: "Actions",
                 lanes: actions
@@ -146,33 +147,37 @@ fn joints(trace: &Trace, lane: MakeLane) -> Vec<Lane> {
         (joint, "m") => Some(lane(joint, " m", 0.1, vec![values.to_vec()])),
         _ => None,
     };
-    trace.columns.observation.iter().zip(trace.observations.columns()).filter_map(joint).collect()
+    trace.columns.observation.iter().zip(trace.observations().columns()).filter_map(joint).collect()
 }
 
-/// As the brain got them, lesions and heading memory included, or else as the body reported them.
-/// Senses that stay at zero are left out.
-fn senses(trace: &Trace, lane: MakeLane) -> Vec<Lane> {
-    let sense = |(at, sense): (usize, Sense)| {
-        let side = |(side, name): (usize, &str)| -> Option<Vec<f64>> {
-            if !trace.activity.is_empty() {
-                return Some(
-                    trace.activity.iter().map(|step| step.senses[2 * at + side]).collect(),
-                );
-            }
-            let column = trace
-                .columns
-                .observation
-                .iter()
-                .position(|own| *own == format!("{sense}_{name}"))?;
-            Some(trace.observations.column(column).to_vec())
-        };
-        let series: Vec<_> =
-            ["left", "right"].into_iter().enumerate().map(side).collect::<Option<_>>()?;
-        series
-            .iter()
-            .flatten()
-            .any(|&value| value > 0.01)
-            .then(|| lane(&sense.to_string(), "", 1.0, series))
+/// The signals that inputs name, as the brain got them after lesions. With no brain, the pairs that
+/// the body reported. Those that stay at zero are left out.
+fn senses(circuit: Option<&Circuit>, trace: &Trace, lane: MakeLane) -> Vec<Lane> {
+    let mut signals: Vec<(&String, Vec<u32>)> = match circuit {
+        Some(circuit) => (circuit.blueprint.table.live_inputs())
+            .flat_map(|(_, input)| &input.sense)
+            .filter_map(|name| Some((name, circuit.signals.find(name).ok()?)))
+            .collect(),
+        None => (trace.columns.signals.iter().filter(|signal| signal.columns.len() == 2))
+            .map(|signal| (&signal.name, signal.columns.clone()))
+            .collect(),
     };
-    Sense::OBSERVED.into_iter().chain([Sense::Heading]).enumerate().filter_map(sense).collect()
+    signals.sort_by(|a, b| a.1.cmp(&b.1));
+    signals.dedup();
+    let values = |&place: &u32| match circuit {
+        Some(_) => trace.of_brain(|step| step.signals[place as usize]),
+        None => trace.observations().column(place as usize).to_vec(),
+    };
+    let mut lanes = Vec::new();
+    for (name, places) in signals {
+        let parts = places.chunks(if places.len() == 2 { 2 } else { 1 });
+        for (at, part) in parts.enumerate() {
+            let series: Vec<Vec<f64>> = part.iter().map(values).collect();
+            let name = if places.len() > 2 { format!("{name} {at}") } else { name.clone() };
+            if series.iter().flatten().any(|value| value.abs() > 0.01) {
+                lanes.push(lane(&name, "", 1.0, series));
+            }
+        }
+    }
+    lanes
 }

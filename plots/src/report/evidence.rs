@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use organism_base::Result;
 use organism_runs::{Event, Events, Ledger, Run, Verification};
 use serde_json::{Value, json};
 

@@ -1,9 +1,10 @@
 //! A block's spikes, grouped by organ, for a sample of the cells that fire.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use organism_harness::{Circuit, Rig, Trace};
-use organism_network::TICKS_PER_STEP;
-use organism_network::connectome::Key;
+use organism_connectome::Key;
+use organism_harness::{Circuit, Trace};
+use organism_kernel::TICKS_PER_STEP;
+use organism_scenarios::Rig;
 use serde::Serialize;
 
 use crate::palette::{category, css};
@@ -85,11 +86,16 @@ fn groups(rig: &Rig, circuit: &Circuit) -> Vec<(String, Vec<u32>)> {
     };
     let organ = |name: &String| {
         let organ = &experiment.organs[name];
-        let inputs = experiment.wiring.live_inputs().zip(&circuit.blueprint.inputs);
-        let driven = inputs
-            .filter(|((_, row), _)| organ.senses.contains(&row.sense))
-            .flat_map(|(_, input)| &input.drives);
-        let mut cells = neurons.select(&organ.cells.0).unwrap_or_default();
+        let is_fed = |input: &String| {
+            experiment.wiring.inputs[input].sense.iter().any(|sense| organ.senses.contains(sense))
+        };
+        let driven = circuit
+            .blueprint
+            .drives
+            .iter()
+            .filter(|(input, _)| is_fed(input))
+            .flat_map(|(_, drives)| drives);
+        let mut cells = neurons.select(&organ.cells).unwrap_or_default();
         cells.extend(driven.flat_map(|drive| &drive.cells));
         cells.extend(if organ.motors { of_class("descending") } else { Vec::new() });
         (name.clone(), cells)

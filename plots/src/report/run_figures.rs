@@ -1,15 +1,16 @@
 //! The figures of the run itself.
 
-use anyhow::Result;
 use minijinja::Environment;
 use minijinja::value::Serde;
 use ndarray::ArrayView1;
 use organism_audits::{Diff, Replay};
+use organism_base::{Context, Result};
+use organism_connectome::Origin;
 use organism_harness::Trace;
-use organism_network::connectome::Origin;
+use organism_harness::world::{Curve, GradeFigure};
 use organism_runs::{Row, Run, SituationSummary};
 
-use super::name_of;
+use super::names::name_of;
 use super::showings::Episode;
 use crate::charts::{Lines, Series, fingerprint_map};
 use crate::figure::{Figure, Panel};
@@ -26,7 +27,7 @@ pub fn all(replay: &Replay, episodes: &[Episode]) -> Result<Vec<Figure>> {
         &checkpoints,
     )?;
     let caption = "A tile is a block, coloured by its trajectory's fingerprint: blocks that repeat exactly make stripes, and all else is speckle. Triangles mark the cycles with a checkpoint.";
-    let mut figures: Vec<Figure> = cartpole(episodes)?.into_iter().collect();
+    let mut figures: Vec<Figure> = graded(episodes)?.into_iter().collect();
     figures.extend([
         situations(replay)?,
         Figure::new("fingerprints", "Fingerprints by cycle and slot", caption, vec![map]),
@@ -83,7 +84,7 @@ fn situations(replay: &Replay) -> Result<Figure> {
 }
 
 fn learning(replay: &Replay, checkpoints: &[u64]) -> Result<Option<Figure>> {
-    let mut controller = replay.rig.controller();
+    let mut controller = replay.rig.controller()?;
     if controller.gains().is_empty() {
         return Ok(None);
     }
@@ -146,45 +147,28 @@ fn against_time(trace: &Trace, values: ArrayView1<f64>, factor: f64) -> Vec<(f64
     points.map(|(step, value)| (step as f64 * trace.columns.step_s, value * factor)).collect()
 }
 
-fn cartpole(episodes: &[Episode]) -> Result<Option<Figure>> {
-    let panel = |title, y_label, column: fn(&Trace) -> ArrayView1<f64>, factor| {
-        let series = |(at, episode): (usize, &Episode)| {
-            Series::new(
-                category(2 * at),
-                against_time(&episode.trace, column(&episode.trace), factor),
-            )
+/// What the world's grader asks to have drawn.
+fn graded(episodes: &[Episode]) -> Result<Option<Figure>> {
+    let Some(first) = episodes.first() else { return Ok(None) };
+    let GradeFigure { name, title, caption, curves } = first.grade.figure;
+    let panel = |curve: &Curve| {
+        let series = |(at, Episode { trace, .. }): (usize, &Episode)| {
+            let points = against_time(trace, trace.column(curve.kind, curve.column)?, curve.factor);
+            Some(Series::new(category(2 * at), points))
         };
+        let series = episodes.iter().enumerate().filter_map(series).collect();
         Lines {
-            title,
+            title: curve.title,
             x_label: "time (s)",
-            y_label,
-            series: episodes.iter().enumerate().map(series).collect(),
+            y_label: curve.label,
+            series,
             ..Lines::default()
         }
         .draw()
     };
-    let figure = || {
-        let panels = vec![
-            panel(
-                "pole",
-                "angle from upright (°)",
-                |trace| trace.states.column(2),
-                1f64.to_degrees(),
-            )?,
-            panel("cart", "position (m)", |trace| trace.states.column(0), 1.0)?,
-            panel("controller", "force asked for (N)", |trace| trace.actions.column(0), 1.0)?,
-        ];
-        let legend =
-            episodes.iter().enumerate().map(|(at, episode)| (&episode.name, category(2 * at)));
-        Ok(Figure::new(
-            "cartpole",
-            "Angle, position and force",
-            "The angle is not wrapped: 0° and 360° are both upright.",
-            panels,
-        )
-        .with_legend(legend))
-    };
-    (!episodes.is_empty()).then(figure).transpose()
+    let legend = episodes.iter().enumerate().map(|(at, episode)| (&episode.name, category(2 * at)));
+    let panels = curves.iter().map(panel).collect::<Result<_>>()?;
+    Ok(Some(Figure::new(name, title, caption, panels).with_legend(legend)))
 }
 
 /// The quantities in which two runs first part, in both.
@@ -229,8 +213,11 @@ pub fn parting(runs: [&Run; 2], diff: &Diff) -> Result<Option<Figure>> {
 
 pub fn the_loop(templates: &Environment, run: &Run) -> Result<Figure> {
     let manifest = &run.manifest;
-    let context = serde_json::json!({ "manifest": manifest, "surrogate": manifest.connectome == Some(Origin::Surrogate) });
-    let svg = templates.get_template("loop.svg.html")?.render(Serde(&context))?;
+    let context = serde_json::json!({ "manifest": manifest, "step_s": manifest.experiment.body.kind().step_s, "surrogate": manifest.connectome == Some(Origin::Surrogate) });
+    let svg = templates
+        .get_template("loop.svg.html")
+        .and_then(|diagram| diagram.render(Serde(&context)))
+        .context("the diagram")?;
     let caption = "No path leads from the scene to the motors except through the spiking network.";
     let figure = Figure::new(
         "loop",

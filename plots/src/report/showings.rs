@@ -1,17 +1,17 @@
 //! What the viewer offers: single blocks, and pairs to compare.
 
-use anyhow::{Result, ensure};
-use organism_audits::audit::{Bench, Cell, Condition, Effect, Outcome};
+use organism_audits::audit::{Bench, Condition, Effect, Outcome, Trial};
 use organism_audits::{Diff, Replay};
-use organism_harness::body::Grade;
+use organism_base::{Cause, Damage, Result, ensure};
+use organism_harness::world::Grade;
 use organism_harness::{Detail, Trace};
-use organism_runs::{Cause, Damage, Run};
+use organism_runs::Run;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::audit_section::AuditSection;
 use super::clip::Clip;
-use super::name_of;
+use super::names::name_of;
 
 const MAX_SITUATIONS: usize = 12;
 const MAX_LESIONS: usize = 4;
@@ -26,7 +26,7 @@ pub struct Showing {
     mark: Option<usize>,
 }
 
-/// A cart-pole block.
+/// A block in a world that has a grader.
 pub struct Episode {
     pub name: String,
     pub grade: Grade,
@@ -88,7 +88,7 @@ pub fn of_lesions(replay: &Replay, audits: &[AuditSection]) -> Result<Vec<Showin
 
 fn lesion(replay: &Replay, section: &AuditSection, effect: &Effect) -> Result<Showing> {
     let (design, name) = (&section.audit.design, &section.audit.name);
-    let (bench, cells) = (Bench::new(replay, design)?, design.cells());
+    let (bench, trials) = (Bench::new(replay, design)?, design.trials());
     let cut = Condition::Lesion {
         organ: effect.organ.clone(),
         fraction: effect.fraction,
@@ -96,12 +96,12 @@ fn lesion(replay: &Replay, section: &AuditSection, effect: &Effect) -> Result<Sh
     };
     let verb = if effect.activate_hz.is_some() { "driven" } else { "cut" };
     let clip = |condition: &Condition, title: String| {
-        let wanted = |cell: &Cell| {
-            (&*cell.condition, cell.situation, cell.checkpoint, cell.seed)
+        let wanted = |trial: &Trial| {
+            (&*trial.condition, trial.situation, trial.checkpoint, trial.seed)
                 == (condition, &effect.situation, effect.checkpoint, 1)
         };
-        let at = cells.iter().position(wanted).unwrap_or_default();
-        let (measured, trace) = bench.trace(&cells[at])?;
+        let at = trials.iter().position(wanted).unwrap_or_default();
+        let (measured, trace) = bench.trace(&trials[at])?;
         ensure!(
             measured == section.measured[at],
             Damage::new(

@@ -1,6 +1,6 @@
 //! From points in the world to places in the frame.
 
-use super::{FRAME, Mark, Paint};
+use super::marks::{FRAME, Mark, Paint};
 
 pub type Point = [f64; 3];
 

@@ -1,0 +1,83 @@
+//! The ports: the cells that inputs drive and read-outs hear.
+
+use std::collections::BTreeMap;
+
+use organism_base::{Context, Error, Result, ensure, suggest};
+use organism_connectome::{Key, Neurons};
+use organism_core::{BlueprintError, Input, Readout, Signals, WiringTable};
+
+/// Some cells for each number of a signal, or for each channel of a read-out.
+pub type Groups = Vec<Vec<u32>>;
+
+/// The wiring table's rows that are in use, by name, with their cells.
+pub struct Ports {
+    pub inputs: BTreeMap<String, Groups>,
+    pub readouts: BTreeMap<String, Groups>,
+}
+
+impl Ports {
+    pub fn find(table: &WiringTable, signals: &Signals, neurons: &Neurons) -> Result<Self> {
+        let mut ports = Self { inputs: BTreeMap::new(), readouts: BTreeMap::new() };
+        for (name, input) in table.live_inputs() {
+            let cells =
+                driven(input, signals, neurons).with_context(|| format!("wiring.inputs.{name}"))?;
+            ports.inputs.insert(name.clone(), cells);
+        }
+        for (name, readout) in table.live_readouts() {
+            let named_by =
+                || table.inputs.values().filter(|input| input.readout.as_ref() == Some(name));
+            let pathway_removed =
+                named_by().next().is_some() && named_by().all(|input| input.gain == 0.0);
+            match heard(readout, neurons) {
+                // Removing a pathway's inputs is enough to run on a network that lacks its cells.
+                Err(_) if pathway_removed => {}
+                cells => {
+                    let cells = cells.with_context(|| format!("wiring.readouts.{name}"))?;
+                    ports.readouts.insert(name.clone(), cells);
+                }
+            }
+        }
+        Ok(ports)
+    }
+}
+
+fn driven(input: &Input, signals: &Signals, neurons: &Neurons) -> Result<Groups> {
+    let width = signals.find_all(&input.sense).map_err(explain)?.len();
+    let cells = neurons.select(&input.cells)?;
+    if width == 2 {
+        return by_side(&cells, neurons).context(
+            "its signal has a left and a right value, so its cells must include some on each side; \
+             `organism columns` names the single values",
+        );
+    }
+    ensure!(
+        cells.len() >= width,
+        "its signal has {width} values, and it has only {} cells",
+        cells.len()
+    );
+    Ok((0..width).map(|first| cells[first..].iter().copied().step_by(width).collect()).collect())
+}
+
+fn heard(readout: &Readout, neurons: &Neurons) -> Result<Groups> {
+    let cells = neurons.select(&readout.cells)?;
+    Ok(by_side(&cells, neurons).filter(|_| readout.paired).unwrap_or(vec![cells]))
+}
+
+/// The left cells and the right ones, if there are some of each.
+fn by_side(cells: &[u32], neurons: &Neurons) -> Option<Groups> {
+    let on = |side| {
+        cells.iter().copied().filter(|&cell| neurons.label(Key::Side, cell) == side).collect()
+    };
+    let sides: Groups = vec![on("left"), on("right")];
+    sides.iter().all(|side| !side.is_empty()).then_some(sides)
+}
+
+/// The core's error, with the names that could have been meant.
+pub fn explain(error: BlueprintError) -> Error {
+    match &error {
+        BlueprintError::Unknown { name, known, .. } => {
+            Error::invalid(format!("{error}{}", suggest(name, known)))
+        }
+        BlueprintError::Unfit(_) => Error::invalid(error),
+    }
+}

@@ -1,0 +1,19 @@
+//! A network with its neurons' names: where it comes from, and how its cells are picked out.
+
+mod choose;
+mod network;
+mod neurons;
+mod selector;
+mod settings;
+mod source;
+mod surrogate;
+mod tables;
+
+pub use network::Connectome;
+pub use neurons::{Key, Neurons};
+pub use selector::inline_id_files;
+pub use settings::{ConnectomeSettings, NeuronCount, Rewiring};
+pub use source::{Loaded, Origin, Table};
+pub use tables::download::FLYWIRE_TERMS;
+pub use tables::values::{Rows, Values};
+pub use tables::write::{is_parquet, write_table};

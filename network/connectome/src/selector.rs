@@ -1,0 +1,151 @@
+//! Selectors, such as `type=LC4|LPLC2,side=left`: all terms must hold, for any of their values.
+
+use std::path::Path;
+
+use organism_base::{Context, Result, bail, ensure};
+use rustc_hash::FxHashMap;
+
+use crate::neurons::{Key, Neurons};
+use crate::tables::field::Field;
+use crate::tables::ids::{looks_rounded, read_id_file};
+
+const KEYS: [(&str, Key); 6] = [
+    ("type", Key::Type),
+    ("class", Key::Class),
+    ("sub_class", Key::SubClass),
+    ("super_class", Key::SuperClass),
+    ("side", Key::Side),
+    ("nt", Key::Transmitter),
+];
+
+/// The `(key, values)` terms. A comma with no `=` after it belongs to a name, as in `MBON25,MBON34`.
+fn terms(selector: &str) -> Result<Vec<(String, String)>> {
+    let mut terms: Vec<(String, String)> = Vec::new();
+    for piece in selector.split(',') {
+        match (piece.split_once('='), terms.last_mut()) {
+            (Some((key, values)), _) => {
+                terms.push((key.trim().to_lowercase(), values.trim().into()))
+            }
+            (None, Some(term)) => term.1 = format!("{},{}", term.1, piece.trim_end()),
+            (None, None) => bail!("it must be key=value terms, as in type=LC4|LPLC2,side=left"),
+        }
+    }
+    Ok(terms)
+}
+
+/// Replaces each `id=@FILE` by the ids in the file, so that the selector stands alone.
+pub fn inline_id_files(selector: &str, folder: &Path) -> Result<String> {
+    if !selector.contains('@') {
+        return Ok(selector.into());
+    }
+    let inline = |(key, values): (String, String)| match values.strip_prefix('@') {
+        Some(file) if key == "id" => {
+            let ids: Vec<_> =
+                read_id_file(&folder.join(file))?.iter().map(u64::to_string).collect();
+            Ok(format!("id={}", ids.join("|")))
+        }
+        _ => Ok(format!("{key}={values}")),
+    };
+    Ok(terms(selector)?.into_iter().map(inline).collect::<Result<Vec<_>>>()?.join(","))
+}
+
+impl Neurons {
+    /// The neurons that any of the selectors matches, in order. Each must match some.
+    pub fn select(&self, selectors: &[impl AsRef<str>]) -> Result<Vec<u32>> {
+        let mut cells = Vec::new();
+        for selector in selectors.iter().map(AsRef::as_ref) {
+            let found = self.matching(selector).and_then(|found| {
+                ensure!(
+                    !found.is_empty(),
+                    "it matches none of these {} neurons; its terms exclude each other, or its \
+                     cells were left out (try --neurons all)",
+                    self.len()
+                );
+                Ok(found)
+            });
+            cells.extend(found.with_context(|| format!("selector `{selector:.120}`"))?);
+        }
+        cells.sort_unstable();
+        cells.dedup();
+        Ok(cells)
+    }
+
+    fn matching(&self, selector: &str) -> Result<Vec<u32>> {
+        let mut cells: Vec<u32> = (0..self.len() as u32).collect();
+        for (name, values) in terms(selector)? {
+            let values: Vec<&str> = values.split('|').map(str::trim).collect();
+            ensure!(!values.contains(&""), "{name} has an empty value");
+            if name == "id" {
+                let listed = self.with_ids(&values)?;
+                cells.retain(|&cell| listed[cell as usize]);
+                continue;
+            }
+            let Some(&(_, key)) = KEYS.iter().find(|known| known.0 == name) else {
+                bail!("`{name}` is not a key; the keys are id, {}", KEYS.map(|k| k.0).join(", "));
+            };
+            let [labels, other_types] = self.labels_meant(key, &values)?;
+            cells.retain(|&cell| {
+                labels[self.code(key, cell) as usize]
+                    || other_types[self.code(Key::OtherTypes, cell) as usize]
+            });
+        }
+        Ok(cells)
+    }
+
+    /// Masks over `names(key)` and over the additional types, which stand in for a type only
+    /// when no neuron has it as its primary one.
+    fn labels_meant(&self, key: Key, values: &[&str]) -> Result<[Vec<bool>; 2]> {
+        let (names, others) = (self.names(key), self.names(Key::OtherTypes));
+        let mut masks = [vec![false; names.len()], vec![false; others.len()]];
+        for value in values {
+            if let Ok(code) = names.binary_search_by(|name| name.as_str().cmp(value)) {
+                masks[0][code] = true;
+                continue;
+            }
+            let lists =
+                |list: &String| key == Key::Type && list.split(',').any(|t| t.trim() == *value);
+            ensure!(
+                others.iter().any(lists),
+                "no neuron has `{value}`{}",
+                near_names(value, names)
+            );
+            masks[1].iter_mut().zip(others).for_each(|(meant, list)| *meant |= lists(list));
+        }
+        Ok(masks)
+    }
+
+    fn with_ids(&self, values: &[&str]) -> Result<Vec<bool>> {
+        let places: FxHashMap<u64, usize> = self.ids().iter().copied().zip(0..).collect();
+        let (mut listed, mut missing) = (vec![false; self.len()], Vec::new());
+        for value in values {
+            let id = Field::of_text(value.as_bytes()).id()?;
+            match places.get(&id) {
+                Some(&cell) => listed[cell] = true,
+                None => missing.push(id),
+            }
+        }
+        let Some(&id) = missing.first() else { return Ok(listed) };
+        let cause = match looks_rounded(id) {
+            true => "it ends in zeros, as ids do that a spreadsheet has ruined",
+            false => "it is from another release, or was left out (try --neurons all)",
+        };
+        bail!(
+            "{} of {} ids are not in this network, such as {id}; {cause}",
+            missing.len(),
+            values.len()
+        )
+    }
+}
+
+fn near_names(value: &str, names: &[String]) -> String {
+    let value: String = value.to_lowercase().chars().take(60).collect();
+    let distance = |name: &str| strsim::damerau_levenshtein(&value, &name.to_lowercase());
+    let mut near: Vec<&str> =
+        names.iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
+    near.sort_by_cached_key(|name| distance(name));
+    near.truncate(5);
+    match near.is_empty() {
+        true => "; this network has no such labels, so select by id".into(),
+        false => format!("; the nearest names are {}", near.join(", ")),
+    }
+}

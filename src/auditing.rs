@@ -1,0 +1,88 @@
+//! Measuring what each part of the brain contributes.
+//!
+//! `name` is the audit's folder under `audits/`. With the default request, it means that audit as
+//! it stands. An audit that was interrupted goes on where it was.
+
+use organism_audits::audit::{Audit, Found, Request, Results};
+use organism_audits::{Jobs, Replay, Shard, submit};
+use organism_base::{Result, Watcher, bail};
+use organism_connectome::inline_id_files;
+use organism_runs::Run;
+
+/// Replays situations with parts of the brain cut and intact, and writes the effects into the run.
+pub fn audit(
+    run: &Run,
+    name: Option<&str>,
+    request: &Request,
+    watcher: &dyn Watcher,
+) -> Result<Results> {
+    prepare(run, name, request, Step::Compute(Shard::WHOLE), watcher)?.merge(1)
+}
+
+/// One part of [`audit`]. It gives the audit's name, for [`merge_audit`].
+pub fn audit_shard(
+    run: &Run,
+    name: Option<&str>,
+    request: &Request,
+    shard: Shard,
+    watcher: &dyn Watcher,
+) -> Result<String> {
+    Ok(prepare(run, name, request, Step::Compute(shard), watcher)?.name)
+}
+
+/// Joins the results of this many shards. A missing one is an error.
+pub fn merge_audit(
+    run: &Run,
+    name: Option<&str>,
+    request: &Request,
+    shards: u32,
+) -> Result<Results> {
+    prepare(run, name, request, Step::Find, &())?.merge(shards)
+}
+
+/// Submits the shards and their merge to Slurm, as calls of the running `organism` command.
+pub fn submit_audit(
+    run: &Run,
+    name: Option<&str>,
+    request: &Request,
+    shards: u32,
+    sbatch_options: &[String],
+    watcher: &dyn Watcher,
+) -> Result<Jobs> {
+    let audit = prepare(run, name, request, Step::Create, watcher)?;
+    submit("audit", &run.folder, &[format!("--name={}", audit.name)], shards, sbatch_options)
+}
+
+/// How far to take an audit. Each includes those before it.
+#[derive(PartialEq)]
+enum Step {
+    Find,
+    Create,
+    Compute(Shard),
+}
+
+fn prepare(
+    run: &Run,
+    name: Option<&str>,
+    request: &Request,
+    step: Step,
+    watcher: &dyn Watcher,
+) -> Result<Audit> {
+    let organs = request.organs.iter().map(|organ| inline_id_files(organ, ".".as_ref()));
+    let request = Request { organs: organs.collect::<Result<_>>()?, ..request.clone() };
+    let (rig, ledger) = (run.rig(None)?, run.ledger()?.sound()?);
+    run.check_physics(&rig)?;
+    let replay = Replay::new(run, &rig, &ledger)?;
+    let audit = match Audit::find(&replay, name, &request)? {
+        Found::Begun(audit) => audit,
+        Found::New { name, .. } if step == Step::Find => {
+            bail!("there is no audit {name} with these settings to merge")
+        }
+        Found::New { name, design } => Audit::create(&replay, name, design, watcher)?,
+    };
+    match step {
+        Step::Compute(shard) if !audit.is_finished() => audit.compute(&replay, shard, watcher)?,
+        _ => {}
+    }
+    Ok(audit)
+}
