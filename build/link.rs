@@ -4,4 +4,6 @@ fn main() {
     let folder = std::env::var("DEP_MUJOCO_FOLDER").expect("set by build/mujoco.rs");
     // A release archive carries the library in ../lib; any other build uses the fetched one.
     println!("cargo::rustc-link-arg=-Wl,-rpath,$ORIGIN/../lib/organism:{folder}");
+    // For the build scripts of crates that use the library.
+    println!("cargo::metadata=mujoco={folder}");
 }

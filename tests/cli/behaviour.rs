@@ -6,7 +6,7 @@ use std::sync::Arc;
 use organism_kernel::{Kernel, Stimulus, Stream, Wiring};
 use organism_scenarios::Experiment;
 
-use crate::support::{Desk, ROOT, items, number, real_tables};
+use crate::support::{Desk, ROOT, items, needed_tables, number, real_tables};
 
 /// Successes by situation, summed over runs of these seeds. No setting was tuned on them.
 fn successes(seeds: std::ops::RangeInclusive<u64>, options: &str) -> BTreeMap<String, f64> {
@@ -25,21 +25,13 @@ fn successes(seeds: std::ops::RangeInclusive<u64>, options: &str) -> BTreeMap<St
 
 fn meets_the_table(options: &str) {
     let found = successes(901..=920, &format!("'{ROOT}/tests/behaviour.toml' {options}"));
-    for (situation, least) in [
-        ("stand", 40),
-        ("forward", 20),
-        ("turn", 18),
-        ("turn_right", 18),
-        ("seek", 18),
-        ("seek_by_sight", 16),
-        ("seek_by_smell", 16),
-        ("flee", 18),
-        ("obstacle", 16),
-        ("push", 18),
-        ("darkness", 16),
-        ("mixed", 14),
-    ] {
-        assert!(found[situation] >= f64::from(least), "{situation}: {found:?}");
+    assert_eq!(found.len(), 12);
+    for (situation, successes) in &found {
+        // There are two blocks of standing for each seed.
+        assert!(
+            *successes >= if situation == "stand" { 40.0 } else { 18.0 },
+            "{situation}: {found:?}"
+        );
     }
 }
 
@@ -57,6 +49,17 @@ fn the_integer_brain_does_as_well() {
     connectomes()
         .iter()
         .for_each(|source| meets_the_table(&format!("--connectome {source} --arithmetic fixed")));
+}
+
+/// The walk cue is made to drive cells of `steer` on one side, and the odour pathway is made weak.
+#[test]
+fn cross_talk_and_a_weak_input_spoil_only_the_pairwise_calibration() {
+    let brittle = "--neurons 2400 --cycles 20 --set \"cycle=['darkness']\" --set wiring.inputs.food.max_rate_hz=12 \
+        --set \"wiring.readouts.steer.cells=['type=DNa01|DNa02|DNa03|DNg13|DNg111|DNbe007', 'type=DNg97,side=left']\"";
+    let reached = |method| {
+        successes(901..=901, &format!("{brittle} --set wiring.calibration={method}"))["darkness"]
+    };
+    assert!(reached("joint") >= 18.0 && reached("pairwise") <= 10.0);
 }
 
 #[test]
@@ -100,8 +103,9 @@ fn after_any_stimulus_the_network_falls_silent() {
 }
 
 #[test]
+#[ignore = "needs ORGANISM_TABLES"]
 fn conditioning_shifts_the_choice_and_needs_its_organs() {
-    let Some(tables) = real_tables() else { return };
+    let tables = needed_tables();
     // In percentage points of choices for odour A, over three organisms.
     let shift = |[a, b]: [i32; 2], lesion: &str| {
         let rewards = format!(

@@ -18,6 +18,11 @@ pub fn real_tables() -> Option<String> {
     Some(organism::quoted(&folder))
 }
 
+/// The same, for a test that is ignored unless it is asked for.
+pub fn needed_tables() -> String {
+    real_tables().expect("ORGANISM_TABLES must name a folder of FlyWire tables")
+}
+
 /// The built-in body's MJCF.
 pub fn quadruped() -> &'static str {
     organism::WORLDS[0].mjcf.unwrap()

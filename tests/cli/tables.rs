@@ -3,7 +3,7 @@
 use organism_kernel::Stream;
 use serde_json::Value;
 
-use crate::support::{Desk, gzip, items, number, real_tables};
+use crate::support::{Desk, gzip, items, needed_tables, number};
 
 pub const NAMES: [&str; 4] =
     ["connections", "neurons", "classification", "consolidated_cell_types"];
@@ -246,8 +246,9 @@ fn a_damaged_cache_entry_is_made_again() {
 }
 
 #[test]
+#[ignore = "needs ORGANISM_TABLES"]
 fn the_real_tables_have_their_known_counts_in_both_layouts() {
-    let Some(tables) = real_tables() else { return };
+    let tables = needed_tables();
     let (desk, folder) = (Desk::new(), shlex::split(&tables).unwrap().remove(0));
     let count = |source: &str, selector: &str| {
         items(&desk.ok(&format!("connectome info --connectome {source} --select {selector}"))["selected"]).len()

@@ -3,16 +3,17 @@
 import shutil
 from pathlib import Path
 
-from command import BINARY, ROOT
+from command import BINARY, ROOT, organism
 from support import call
 
-OWN_CRATES = ["", "-network", "-scenarios", "-core", "-harness", "-runs", "-audits", "-plots"]
+OWN_CRATES = ["", "-base", "-kernel", "-connectome", "-core", "-harness", "-scenarios"]
+OWN_CRATES += ["-runs", "-audits", "-plots"]
 # These are built again in another checkout, because the stand-in for pkg-config has moved.
-MOVED_CRATES = ["mujoco-rs", "zstd-sys", "zstd-safe", "zstd", "parquet", "arrow-ipc"]
+MOVED_CRATES = ["zstd-sys", "parquet"]
 
 
 def works_alone(command):
-    """From another folder, with no variable set and no checkout, it makes the stored run again."""
+    """From another folder, with no variable set and no checkout, it gives the same bits."""
     hide = 'mount -t tmpfs none "$0" && exec env -i "$@"'
 
     def alone(*words):
@@ -25,8 +26,10 @@ def works_alone(command):
     alone("verify", "run")
     alone("report", "run")
     assert Path("elsewhere/run/report.html").stat().st_size > 100_000
-    stored = ROOT / "tests/stored/format-1/runs/f32/ledger.csv"
-    assert Path("elsewhere/run/ledger.csv").read_bytes() == stored.read_bytes()
+    organism("run", "--neurons", 2400, "--blocks", 15, "--out", "usual")
+    assert Path("elsewhere/run/ledger.csv").read_bytes() == Path("usual/ledger.csv").read_bytes()
+    shutil.copytree(ROOT / "tests/stored/format-1/runs/f32", "elsewhere/stored")
+    alone("verify", "stored")
 
 
 def test_cargo_install_from_a_path():

@@ -60,7 +60,7 @@ def test_the_controller_gives_the_ledgers_fingerprints_on_aarch64_and_wasm32(pla
 
 def test_the_core_needs_neither_the_standard_library_nor_mujoco():
     tree = call("cargo", "tree", *CORE, "--edges", "features,normal,no-proc-macro", cwd=ROOT)
-    assert "organism-network" in tree
+    assert "organism-kernel" in tree
     assert 'feature "std"' not in tree and "mujoco" not in tree
 
 
