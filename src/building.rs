@@ -8,6 +8,7 @@ use organism_harness::{Calibration, CalibrationMethod, Circuit, Columns, WiringT
 use organism_kernel::Fingerprint;
 use organism_runs::Run;
 use organism_scenarios::{DEFAULT_EXPERIMENT, Experiment, Mind, Provenance, Rig};
+use serde_json::json;
 
 use crate::networks::load_network;
 
@@ -29,7 +30,7 @@ pub fn build(experiment: Experiment, options: &BuildOptions, watcher: &dyn Watch
             experiment.connectome.source == "surrogate" && options.calibration_from.is_none(),
             "--controller takes the place of the connectome and its calibration; give only one of them"
         );
-        return Rig::new(experiment, files, mind.clone());
+        return Rig::new(experiment, files, mind.clone(), Provenance::default());
     }
 
     // All that can be refused quickly comes before the slow work of reading tables.
@@ -41,31 +42,35 @@ pub fn build(experiment: Experiment, options: &BuildOptions, watcher: &dyn Watch
     let (calibration, calibration_from) =
         options.calibration_from.as_ref().map(borrow).transpose()?.unzip();
     let loaded = load_network(&experiment, watcher)?;
-    let mut rig =
-        Rig::new(experiment, files, Mind::Connectome(Arc::new(loaded.connectome), calibration))?;
-    rig.provenance = Provenance { connectome: Some(loaded.origin), calibration_from };
-    Ok(rig)
+    let provenance = Provenance { connectome: Some(loaded.origin), calibration_from };
+    Rig::new(
+        experiment,
+        files,
+        Mind::Connectome(Arc::new(loaded.connectome), calibration),
+        provenance,
+    )
 }
 
 /// A run's calibration and its chain head, if it was measured for the ports of `table`.
 fn borrowed_calibration(folder: &Path, table: &WiringTable) -> Result<(Calibration, Fingerprint)> {
-    ensure!(
-        table.calibration != CalibrationMethod::Off,
-        "wiring.calibration is \"off\"; give only one of the two"
-    );
     let run = Run::open(folder)?;
     let mut calibration =
         run.manifest.calibration.clone().context("that run has an outside controller")?;
     let theirs = &run.manifest.experiment.wiring;
-    ensure!(theirs.calibration != CalibrationMethod::Off, "that run was not calibrated");
+    ensure!(
+        theirs.calibration == table.calibration && table.calibration != CalibrationMethod::Off,
+        "that run's wiring.calibration is {} and this one's is {}; they must be the same, and not \"off\"",
+        json!(theirs.calibration),
+        json!(table.calibration)
+    );
 
     let calibrated = || table.live_inputs().filter(|(_, input)| input.readout.is_some());
     for (name, input) in calibrated() {
         let same =
             theirs.inputs.get(name).filter(|_| calibration.inputs.contains_key(name)).is_some_and(
                 |their| {
-                    (&their.cells, &their.readout, their.max_rate_hz)
-                        == (&input.cells, &input.readout, input.max_rate_hz)
+                    (&their.cells, their.paired, &their.readout, their.max_rate_hz)
+                        == (&input.cells, input.paired, &input.readout, input.max_rate_hz)
                 },
             );
         ensure!(
@@ -77,10 +82,21 @@ fn borrowed_calibration(folder: &Path, table: &WiringTable) -> Result<(Calibrati
         table.live_readouts().filter(|(name, _)| calibration.full_hz.contains_key(*name))
     {
         let their = &theirs.readouts[name];
-        let same = (&their.cells, their.paired) == (&readout.cells, readout.paired);
-        ensure!(same, "that run's wiring.readouts.{name} has other cells");
+        let same = (&their.cells, their.paired, their.full_hz)
+            == (&readout.cells, readout.paired, readout.full_hz);
+        ensure!(same, "that run's wiring.readouts.{name} has other cells or another full_hz");
     }
     calibration.inputs.retain(|name, _| calibrated().any(|(own, _)| own == name));
+    ensure!(
+        !calibration.inputs.is_empty(),
+        "no input here names a read-out, so none of it applies"
+    );
+    let is_heard = |name: &String| table.live_readouts().any(|(own, _)| own == name);
+    calibration.full_hz.retain(|name, _| is_heard(name));
+    calibration.weights.retain(|name, _| is_heard(name));
+    // This describes that run's network, and not this one.
+    calibration.reach_hz.clear();
+    calibration.refuse_dead_pathways(table)?;
     Ok((calibration, run.ledger()?.sound()?.head().unwrap_or(run.chain_start())))
 }
 

@@ -12,16 +12,16 @@ mod weights;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use organism_base::{Context, Result, bail};
+use organism_base::Result;
 use organism_connectome::Neurons;
-use organism_core::{CalibrationMethod, Command, DeadPathways, Readout, Sides, WiringTable};
+use organism_core::{CalibrationMethod, Command, Readout, Sides, WiringTable};
 use organism_kernel::{Number, Wiring};
 
 use self::probes::Probes;
-use self::response::{Curve, DEAD_HZ, Response};
+use self::response::{Curve, Response, other_side};
 use self::result::{Calibration, Pathway, UNREACHED_HZ};
 use self::weights::Unweighted;
-use crate::ports::Ports;
+use crate::ports::{Groups, Ports};
 
 /// Calibrates by the table's method. `commands` are the motor program's.
 pub fn calibrate<N: Number>(
@@ -37,25 +37,46 @@ pub fn calibrate<N: Number>(
     }
     let probes = probes::measure(table, ports, wiring);
     for (name, groups) in &ports.readouts {
-        let readout = &table.readouts[name];
-        let differential = is_differential(readout, commands);
-        let respond = |calibration: &Calibration| -> Result<BTreeMap<&String, Response>> {
-            let channels = calibration.channels(name, readout, groups, neurons)?;
-            let own = table.live_inputs().filter(|(_, input)| input.readout.as_ref() == Some(name));
-            Ok(own
-                .map(|(input, _)| (input, Response::of(&probes[input], &channels, differential)))
-                .collect())
-        };
-        let (mut responses, mut fitted_hz) = (respond(&calibration)?, None);
+        let differential = is_differential(&table.readouts[name], commands, table.calibration);
+        Fitting { table, probes: &probes, neurons, name, groups, differential }
+            .add_to(&mut calibration)?;
+    }
+    calibration.reach_hz = reach(&probes, ports);
+    calibration.inputs.retain(|name, _| ports.inputs.contains_key(name));
+    calibration.reach_hz.retain(|name, _| ports.inputs.contains_key(name));
+    calibration.refuse_dead_pathways(table)?;
+    Ok(calibration)
+}
 
+/// One read-out, on its way into a calibration.
+struct Fitting<'a> {
+    table: &'a WiringTable,
+    probes: &'a Probes,
+    neurons: &'a Neurons,
+    name: &'a String,
+    groups: &'a Groups,
+    differential: bool,
+}
+
+impl<'a> Fitting<'a> {
+    fn add_to(&self, calibration: &mut Calibration) -> Result<()> {
+        let Self { table, probes, neurons, name, groups, differential } = *self;
+        let readout = &table.readouts[name];
+
+        // Which side answers each input, while every spike counts alike.
+        let mut responses = self.responses(calibration)?;
+
+        // The weights of its cell types, and the answers as those make them.
         let plain = Unweighted { readout, groups, differential, responses: &responses };
+        let mut fitted_hz = None;
         if table.calibration == CalibrationMethod::Joint
-            && let Some(weights) = weights::fit(&plain, table, &probes, neurons)
+            && let Some(weights) = weights::fit(&plain, table, probes, neurons)
         {
             calibration.weights.insert(name.clone(), weights.by_type);
-            (responses, fitted_hz) = (respond(&calibration)?, Some(weights.full_hz));
+            (responses, fitted_hz) = (self.responses(calibration)?, Some(weights.full_hz));
         }
 
+        // Its full rates, and the rates at which its inputs reach them.
         let full_hz: Vec<f64> = (0..groups.len())
             .map(|channel| {
                 readout.full_hz.unwrap_or_else(|| full_rate(&responses, channel, fitted_hz))
@@ -68,18 +89,38 @@ pub fn calibrate<N: Number>(
             );
         }
         calibration.full_hz.insert(name.clone(), full_hz);
+        Ok(())
     }
-    calibration.reach_hz = reach(&probes, ports);
-    refuse_dead_pathways(table, &calibration)?;
-    Ok(calibration)
+
+    /// By input that names the read-out, under the weights that `so_far` has for it.
+    fn responses(&self, so_far: &Calibration) -> Result<BTreeMap<&'a String, Response>> {
+        let channels = so_far.channels(
+            self.name,
+            &self.table.readouts[self.name],
+            self.groups,
+            self.neurons,
+        )?;
+        let own = self
+            .probes
+            .iter()
+            .filter(|(input, _)| self.table.inputs[*input].readout.as_ref() == Some(self.name));
+        let response = |(input, answers): (&'a String, &Vec<_>)| {
+            let sided = answers.len() == 2 && self.table.inputs[input].paired;
+            (input, Response::of(answers, &channels, self.differential, sided))
+        };
+        Ok(own.map(response).collect())
+    }
 }
 
-/// Whether only the difference between its sides commands anything, as in steering.
-fn is_differential(readout: &Readout, commands: &[Command]) -> bool {
+/// Whether only the difference between its sides commands anything, as in steering. The pairwise
+/// method also says so of a read-out that commands nothing.
+fn is_differential(readout: &Readout, commands: &[Command], method: CalibrationMethod) -> bool {
     let weighed = |command: &&Command| {
         readout.commands.get(&command.name).is_some_and(|&weight| weight != 0.0)
     };
-    commands.iter().filter(weighed).all(|command| command.sides == Sides::Difference)
+    let sides: Vec<Sides> = commands.iter().filter(weighed).map(|command| command.sides).collect();
+    sides.iter().all(|&sides| sides == Sides::Difference)
+        && (method == CalibrationMethod::Pairwise || !sides.is_empty())
 }
 
 /// The rate that counts as 1 in a channel: the fitted one, if its strongest input can bring it that
@@ -91,7 +132,8 @@ fn full_rate(
 ) -> f64 {
     let curves = || responses.values().flat_map(|response| &response.curves);
     // A channel that no number of a signal is meant to move is scaled like its partner.
-    let meant = if curves().any(|curve| curve.channel == channel) { channel } else { channel ^ 1 };
+    let meant =
+        if curves().any(|curve| curve.channel == channel) { channel } else { other_side(channel) };
     let peaks =
         curves().filter(|curve| curve.channel == meant && !curve.is_dead()).map(Curve::peak_hz);
     let found = match fitted_hz {
@@ -130,24 +172,4 @@ fn reach(probes: &Probes, ports: &Ports) -> BTreeMap<String, BTreeMap<String, Ve
         rates.filter(|(_, rates): &(_, Vec<f64>)| rates.iter().any(|&hz| hz > 0.0)).collect()
     };
     probes.keys().map(|input| (input.clone(), of_input(input))).collect()
-}
-
-fn refuse_dead_pathways(table: &WiringTable, calibration: &Calibration) -> Result<()> {
-    let (DeadPathways::Refuse, Some(&name)) = (table.dead_pathways, calibration.dead().first())
-    else {
-        return Ok(());
-    };
-    let input = &table.inputs[name];
-    let moved = match calibration.inputs[name].response_hz[..] {
-        [left, right] => format!("{left:.0} Hz on the left and {right:.0} Hz on the right"),
-        ref all => format!("as little as {:.0} Hz", all.iter().copied().fold(f64::MAX, f64::min)),
-    };
-    bail!(
-        "the pathway wiring.inputs.{name} is dead in this network: {} at {} Hz moves the read-out \
-         {} by {moved}, and {DEAD_HZ} is the least. Use more neurons or other cells, or \
-         --set wiring.dead_pathways=allow",
-        input.cells.join(" and "),
-        input.max_rate_hz,
-        input.readout.as_ref().context("only an input that names a read-out has a pathway")?
-    )
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use organism_base::{Context, Result, ensure};
+use organism_base::{Context, Result, bail, ensure};
 use organism_connectome::Connectome;
-use organism_core::{Blueprint, Brain, Command, Signals};
+use organism_core::{Blueprint, Brain, Command, Readout, Signals};
 use organism_kernel::{Arithmetic, Number, Wiring, with_number};
 
 use crate::calibration::calibrate;
@@ -84,6 +84,14 @@ impl Circuit {
                 motor.program
             )
         })?;
+        if let Some(clash) =
+            commands.iter().find(|command| Readout::SETTINGS.contains(&command.name.as_str()))
+        {
+            bail!(
+                "the command `{}` has the name of a read-out's setting; rename that actuator",
+                clash.name
+            );
+        }
         let signals = Signals::of(columns);
         for (name, input) in table.live_inputs() {
             signals
@@ -92,7 +100,7 @@ impl Circuit {
                 .with_context(|| format!("wiring.inputs.{name}"))?;
         }
         for (name, readout) in table.live_readouts() {
-            for (command, _) in readout.commands.iter().filter(|(_, weight)| **weight != 0.0) {
+            for command in readout.commands.keys() {
                 Command::find(&commands, command)
                     .map_err(explain)
                     .with_context(|| format!("wiring.readouts.{name}"))?;

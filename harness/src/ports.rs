@@ -10,14 +10,18 @@ use organism_core::{BlueprintError, Input, Readout, Signals, WiringTable};
 pub type Groups = Vec<Vec<u32>>;
 
 /// The wiring table's rows that are in use, by name, with their cells.
+#[derive(Default)]
 pub struct Ports {
     pub inputs: BTreeMap<String, Groups>,
     pub readouts: BTreeMap<String, Groups>,
+    /// Inputs with a gain of 0 whose read-out has no other. They drive nothing in a block, but still
+    /// give it its scale, so that removing a sense does not make a read-out louder.
+    pub removed_inputs: BTreeMap<String, Groups>,
 }
 
 impl Ports {
     pub fn find(table: &WiringTable, signals: &Signals, neurons: &Neurons) -> Result<Self> {
-        let mut ports = Self { inputs: BTreeMap::new(), readouts: BTreeMap::new() };
+        let mut ports = Self::default();
         for (name, input) in table.live_inputs() {
             let cells =
                 driven(input, signals, neurons).with_context(|| format!("wiring.inputs.{name}"))?;
@@ -25,9 +29,14 @@ impl Ports {
         }
         for (name, readout) in table.live_readouts() {
             let named_by =
-                || table.inputs.values().filter(|input| input.readout.as_ref() == Some(name));
+                || table.inputs.iter().filter(|(_, input)| input.readout.as_ref() == Some(name));
             let pathway_removed =
-                named_by().next().is_some() && named_by().all(|input| input.gain == 0.0);
+                named_by().next().is_some() && named_by().all(|(_, input)| input.gain == 0.0);
+            for (name, input) in named_by().filter(|_| pathway_removed) {
+                ports
+                    .removed_inputs
+                    .extend(driven(input, signals, neurons).map(|cells| (name.clone(), cells)));
+            }
             match heard(readout, neurons) {
                 // Removing a pathway's inputs is enough to run on a network that lacks its cells.
                 Err(_) if pathway_removed => {}
@@ -44,10 +53,10 @@ impl Ports {
 fn driven(input: &Input, signals: &Signals, neurons: &Neurons) -> Result<Groups> {
     let width = signals.find_all(&input.sense).map_err(explain)?.len();
     let cells = neurons.select(&input.cells)?;
-    if width == 2 {
+    if width == 2 && input.paired {
         return by_side(&cells, neurons).context(
-            "its signal has a left and a right value, so its cells must include some on each side; \
-             `organism columns` names the single values",
+            "its two values count as left and right, so its cells must include some on each side; \
+             for two unrelated values, give paired = false",
         );
     }
     ensure!(

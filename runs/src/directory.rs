@@ -185,9 +185,8 @@ impl Run {
     pub fn rig(&self, process: Option<Mind>) -> Result<Rig> {
         let (files, mind) = inputs::load(&self.folder, &self.manifest, process)?;
         let Manifest { experiment, connectome, calibration_from, .. } = self.manifest.clone();
-        let mut rig = Rig::new(experiment, files, mind).with_context(|| self.folder.display())?;
-        rig.provenance = Provenance { connectome, calibration_from };
-        Ok(rig)
+        Rig::new(experiment, files, mind, Provenance { connectome, calibration_from })
+            .with_context(|| self.folder.display())
     }
 }
 

@@ -80,7 +80,9 @@ impl Experiment {
 impl Wiring {
     fn upgrade(self) -> Value {
         // A read-out was heard only if an input in use named it.
-        let readouts = self.readouts.into_iter().map(|(name, readout)| {
+        let readouts = self.readouts.into_iter().map(|(name, mut readout)| {
+            // It listed every command of the gait, also those that it had no weight on.
+            readout.retain(|key, value| *value != 0.0 || key == "smoothing_s");
             let heard =
                 self.inputs.values().any(|input| input.gain != 0.0 && input.readout == name);
             (name, with(readout, json!({ "gain": f64::from(heard) })))

@@ -13,5 +13,5 @@ pub use blocks::BlockRange;
 pub use experiment::{Defaults, Experiment, RunSettings};
 pub use file::DEFAULT_EXPERIMENT;
 pub use interventions::{Activation, Lesion};
-pub use rig::{Mind, Provenance, Rig};
+pub use rig::{Mind, Parts, Provenance, Rig};
 pub use schedule::Slot;

@@ -52,8 +52,8 @@ pub struct Provenance {
     pub calibration_from: Option<Fingerprint>,
 }
 
-/// The constant half of an experiment.
-pub struct Rig {
+/// What a rig was made from. It can be read through the rig, and not changed.
+pub struct Parts {
     /// Its settings.
     pub experiment: Experiment,
     /// The names of the world's numbers.
@@ -64,11 +64,24 @@ pub struct Rig {
     pub mind: Mind,
     /// Where its parts came from.
     pub provenance: Provenance,
+}
+
+/// The constant half of an experiment.
+pub struct Rig {
+    parts: Parts,
     circuit: Option<Circuit>,
     /// Never stepped, only copied.
     fresh: Organism,
     scheduled: Vec<Scheduled>,
     fingerprint: OnceLock<Fingerprint>,
+}
+
+impl std::ops::Deref for Rig {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.parts
+    }
 }
 
 impl Experiment {
@@ -98,7 +111,12 @@ impl Experiment {
 
 impl Rig {
     /// From parts that are already loaded.
-    pub fn new(experiment: Experiment, files: ModelFiles, mind: Mind) -> Result<Self> {
+    pub fn new(
+        experiment: Experiment,
+        files: ModelFiles,
+        mind: Mind,
+        provenance: Provenance,
+    ) -> Result<Self> {
         experiment.check()?;
         let world = experiment.world(&files)?;
         let (columns, mut circuit) = (world.columns().clone(), None);
@@ -121,11 +139,7 @@ impl Rig {
         };
         let scheduled = schedule_interventions(&experiment, circuit.as_ref())?;
         Ok(Self {
-            experiment,
-            columns,
-            files,
-            mind,
-            provenance: Provenance::default(),
+            parts: Parts { experiment, columns, files, mind, provenance },
             circuit,
             fresh: Organism::new(world, controller),
             scheduled,

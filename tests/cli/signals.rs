@@ -61,10 +61,14 @@ fn a_foots_contact_drives_the_cells_of_one_side_with_no_readout_named() {
 #[test]
 fn signals_of_any_width_have_names() {
     let desk = desk_with_sensors();
-    let signals = &desk.ok("columns --body robot.xml")["signals"];
+    let columns = desk.ok("columns --body robot.xml");
     assert_eq!(
-        json!(items(signals)[10..]),
-        json!([{ "name": "imu", "columns": [41, 42, 43] }, { "name": "sensor.taste", "columns": [44] }])
+        items(&columns["observation"])[40..],
+        ["foot", "imu_0", "imu_1", "imu_2", "sensor.taste"]
+    );
+    assert_eq!(
+        json!(items(&columns["signals"])[10..]),
+        json!([{ "name": "imu", "columns": [41, 42, 43] }])
     );
     let inputs =
         "inputs.wide = { sense = 'imu', range = [-20, 20], cells = 'type=LC4', max_rate_hz = 100 }
@@ -91,6 +95,7 @@ fn signals_of_any_width_have_names() {
     refuses("wiring.inputs.wide.sense=imv", &["wiring.inputs.wide", "did you mean `imu`?"]);
     refuses("wiring.inputs.wide.cells=type=PVLP137", &["3 values", "only 2 cells"]);
     refuses("wiring.inputs.pair.cells=type=LC22,side=left", &["some on each side"]);
+    desk.ok("run mine.toml --set wiring.inputs.pair.cells=type=LC22,side=left --set wiring.inputs.pair.paired=false");
     refuses("organs.balance.senses=[\\'smell\\']", &["organs.balance", "no signal `smell`"]);
 }
 
@@ -115,7 +120,7 @@ fn a_readout_that_no_input_names_is_heard() {
     assert!((rates[50..].iter().sum::<f64>() / 200.0 - 600.0).abs() < 50.0);
     desk.refuses(
         "run mine.toml --set wiring.readouts.backward.forwards=1",
-        &["wiring.readouts.backward", "no command `forwards`; did you mean `forward`?"],
+        &["wiring.readouts.backward", "`forwards`; did you mean `forward`?"],
     );
 }
 
@@ -183,11 +188,11 @@ fn calibration_can_be_turned_off_or_taken_from_another_run() {
     let desk = Desk::new();
     let run = |more: &str| desk.ok(&format!("run {SMALL} --blocks 2 {more}"));
     let first = run("--out first");
-    let calibration = |run: &str| manifest(&desk, run)["calibration"].clone();
-    assert!(calibration("first")["reach_hz"]["walk"]["walk"].is_array());
+    let calibration = |run: &str| manifest(&desk, run)["calibration"]["inputs"].clone();
+    assert!(manifest(&desk, "first")["calibration"]["reach_hz"]["walk"]["walk"].is_array());
 
     run("--out off --set wiring.calibration=off");
-    assert_eq!(calibration("off")["inputs"], json!({}));
+    assert_eq!(calibration("off"), json!({}));
 
     let weaker = "--set model.synapse_mv=0.2";
     run(&format!("--out afresh {weaker}"));
@@ -197,15 +202,39 @@ fn calibration_can_be_turned_off_or_taken_from_another_run() {
             && calibration("afresh") != calibration("first")
     );
     assert_eq!(borrowed["calibration_from"], first["head"]);
-    assert_eq!(run("--out same --calibration-from first")["head"], first["head"]);
+    run("--out same --calibration-from first");
+    desk.ok("diff first same");
 
     let borrow = format!("run {SMALL} --calibration-from");
     desk.refuses(
         &format!("{borrow} first --set wiring.inputs.loom.cells=type=LC4"),
         &["first", "wiring.inputs.loom"],
     );
-    desk.refuses(&format!("{borrow} off"), &["was not calibrated"]);
+    for other in ["wiring.calibration=pairwise", "wiring.readouts.walk.full_hz=50"] {
+        desk.refuses(
+            &format!("{borrow} first --set {other}"),
+            &[other.split_once('=').unwrap().0.trim_end_matches(".full_hz")],
+        );
+    }
+    desk.refuses(&format!("{borrow} off"), &["wiring.calibration"]);
     desk.refuses(&format!("{borrow} nowhere"), &["nowhere is not a run"]);
     std::fs::remove_dir_all(desk.path("first")).unwrap();
     desk.ok("verify borrowed");
+}
+
+#[test]
+fn calibration_gives_the_body_no_bias_of_its_own() {
+    let desk = Desk::new();
+    let both_sides = "--set wiring.inputs.heading.gain=0 --set \"activations=[{cells='type=DNg13', rate_hz=100}]\"";
+    desk.ok(&format!("run --neurons 2400 --blocks 1 --out both {both_sides}"));
+    desk.ok("export both --blocks 1 --out .");
+    assert!(
+        column(&desk, "traces.csv", "sense_yaw_rate_rad_s").iter().sum::<f64>().abs() / 250.0 < 0.1
+    );
+
+    // Removing a sense leaves its read-out as loud as it was.
+    desk.ok("run --neurons 2400 --blocks 1 --out blind --set wiring.inputs.loom.gain=0");
+    let escape = |run| manifest(&desk, run)["calibration"]["full_hz"]["escape"].clone();
+    assert_eq!(escape("blind"), escape("both"));
+    desk.refuses("run --set wiring.readouts.steer.Gain=0", &["did you mean `gain`?"]);
 }

@@ -190,6 +190,7 @@ impl<'a> Bench<'a> {
                 experiment,
                 self.rig.files.clone(),
                 Mind::Connectome(Arc::new(connectome), None),
+                self.rig.provenance.clone(),
             )
         })
         .transpose()

@@ -233,6 +233,10 @@ impl Design {
                     .map(|like| Condition::RandomLesion { like: like.clone(), activate_hz }),
             );
         }
+        ensure!(
+            conditions.len() > 1 || request.screen,
+            "this experiment has no organs; name some cells with --organ"
+        );
         let situations = match request.situations.is_empty() {
             true => experiment.scheduled_situations().into_iter().map(String::from).collect(),
             false => names(&request.situations, |name| experiment.situations.contains_key(name)),

@@ -76,8 +76,7 @@ impl<N: Number> Decoder<N> {
                     channel,
                     weight: N::of(weight),
                 }));
-                for (name, weight) in readout.commands.iter().filter(|(_, weight)| **weight != 0.0)
-                {
+                for (name, weight) in &readout.commands {
                     let at = Command::find(commands, name)?;
                     let share = commands[at].sides.share(side, channels.len());
                     let terms = match commands[at].yields && readout.priority == 0.0 {

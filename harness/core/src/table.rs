@@ -74,6 +74,9 @@ pub struct Input {
     /// more are dealt the cells in turn.
     #[serde(deserialize_with = "one_or_more")]
     pub cells: Vec<String>,
+    /// Whether two numbers count as left and right. Otherwise they are dealt cells as more are.
+    #[serde(default = "yes")]
+    pub paired: bool,
     /// The highest rate at which a cell is driven.
     pub max_rate_hz: f64,
     /// The read-out that it is calibrated against, if any.
@@ -112,6 +115,12 @@ pub struct Readout {
     /// Its weight on each of the motor program's commands.
     #[serde(flatten)]
     pub commands: BTreeMap<String, f64>,
+}
+
+impl Readout {
+    /// The keys of a read-out that are not commands.
+    pub const SETTINGS: [&str; 6] =
+        ["cells", "paired", "smoothing_s", "full_hz", "priority", "gain"];
 }
 
 fn yes() -> bool {

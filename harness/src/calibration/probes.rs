@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use organism_core::{Channel, WiringTable};
+use organism_core::{CalibrationMethod, Channel, WiringTable};
 use organism_kernel::{Kernel, Number, STEP_S, Stream, Wiring};
 use rayon::prelude::*;
 
@@ -35,12 +35,13 @@ pub type Probes = BTreeMap<String, Vec<[Answer; SHARES.len()]>>;
 pub fn measure<N: Number>(table: &WiringTable, ports: &Ports, wiring: &Arc<Wiring<N>>) -> Probes {
     let heard: Vec<u32> = ports.readouts.values().flatten().flatten().copied().collect();
     // As in a block, every input's cells fire only when driven.
-    let mut at_rest = Kernel::new(Arc::clone(wiring));
-    at_rest.begin(ports.inputs.values().flatten().flatten().copied(), &[]);
+    let driven: Vec<u32> = ports.inputs.values().flatten().flatten().copied().collect();
 
     let probe = |cells: &[u32], rate_hz: f64, noise: &Stream| {
         let mut spikes = vec![0u32; wiring.neurons()];
-        drive(&mut at_rest.clone(), cells, rate_hz, noise, STEPS, |_, kernel| {
+        let mut kernel = Kernel::new(Arc::clone(wiring));
+        kernel.begin(driven.iter().chain(cells).copied(), &[]);
+        drive(&mut kernel, cells, rate_hz, noise, STEPS, |_, kernel| {
             kernel.output().for_each(|cell| spikes[cell as usize] += 1);
         });
         let fired = heard.iter().filter(|&&cell| spikes[cell as usize] > 0);
@@ -55,5 +56,7 @@ pub fn measure<N: Number>(table: &WiringTable, ports: &Ports, wiring: &Arc<Wirin
         };
         (name.clone(), groups.par_iter().enumerate().map(of_group).collect())
     };
-    ports.inputs.par_iter().map(of_input).collect()
+    let removed =
+        ports.removed_inputs.par_iter().filter(|_| table.calibration == CalibrationMethod::Joint);
+    ports.inputs.par_iter().chain(removed).map(of_input).collect()
 }

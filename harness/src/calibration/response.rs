@@ -24,24 +24,26 @@ pub struct Curve {
 }
 
 impl Response {
-    /// `differential` says that only the difference between the channels commands anything.
+    /// `differential` says that only the difference between the channels commands anything, and
+    /// `sided` that the input drives a left and a right group of cells.
     pub fn of(
         answers: &[[Answer; SHARES.len()]],
         channels: &[Channel],
         differential: bool,
+        sided: bool,
     ) -> Self {
         let total = |group: usize, channel: usize| -> f64 {
             answers[group].iter().map(|answer| answer.of_channel(&channels[channel])).sum()
         };
-        let paired = answers.len() == 2 && channels.len() == 2;
+        let paired = sided && channels.len() == 2;
         let crossed = paired && total(0, 1) + total(1, 0) > total(0, 0) + total(1, 1);
         let curve = |number: usize| {
-            let group = number ^ usize::from(crossed);
+            let group = if crossed { other_side(number) } else { number };
             let channel = match paired {
                 true => number,
                 false => usize::from(channels.len() == 2 && total(group, 1) > total(group, 0)),
             };
-            let opposite = channels.get(channel ^ 1).filter(|_| differential);
+            let opposite = channels.get(other_side(channel)).filter(|_| differential);
             let mut most = 0.0;
             let hz = answers[group].each_ref().map(|answer| {
                 let against = opposite.map_or(0.0, |opposite| answer.of_channel(opposite));
@@ -89,6 +91,11 @@ impl Curve {
         }
         1.0
     }
+}
+
+/// Left is 0 and right is 1.
+pub fn other_side(side: usize) -> usize {
+    1 - side
 }
 
 pub fn even_levels() -> [f64; LEVELS] {

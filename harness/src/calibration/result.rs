@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use organism_base::{Context, Result, ensure};
+use organism_base::{Context, Result, bail, ensure};
 use organism_connectome::{Key, Neurons};
-use organism_core::{Channel, Drive, Input, LEVELS, Readout};
+use organism_core::{Channel, DeadPathways, Drive, Input, LEVELS, Readout, WiringTable};
 use serde::{Deserialize, Serialize};
 
-use super::response::{DEAD_HZ, even_levels};
+use super::response::{DEAD_HZ, even_levels, other_side};
 use crate::ports::Groups;
 
 /// The full rate of a read-out for which neither the experiment nor an input gives one.
@@ -21,8 +21,8 @@ pub struct Calibration {
     pub inputs: BTreeMap<String, Pathway>,
     /// By read-out, for each channel: the rate that counts as 1.
     pub full_hz: BTreeMap<String, Vec<f64>>,
-    /// By read-out, for each channel: what a spike counts for, by cell type, where that is not 1.
-    pub weights: BTreeMap<String, Vec<BTreeMap<String, f64>>>,
+    /// By read-out: what a spike counts for, by cell type, where that is not 1.
+    pub weights: BTreeMap<String, BTreeMap<String, f64>>,
     /// By input and then read-out, for each channel: its cells' summed rate, unweighted, at the
     /// most that any one number of the signal gives. Read-outs that stay silent are left out.
     pub reach_hz: BTreeMap<String, BTreeMap<String, Vec<f64>>>,
@@ -51,6 +51,28 @@ impl Calibration {
             .collect()
     }
 
+    /// Fails if a pathway is dead, unless the table allows that.
+    pub fn refuse_dead_pathways(&self, table: &WiringTable) -> Result<()> {
+        let (DeadPathways::Refuse, Some(&name)) = (table.dead_pathways, self.dead().first()) else {
+            return Ok(());
+        };
+        let input = &table.inputs[name];
+        let moved = match self.inputs[name].response_hz[..] {
+            [left, right] => format!("{left:.0} Hz on the left and {right:.0} Hz on the right"),
+            ref all => {
+                format!("as little as {:.0} Hz", all.iter().copied().fold(f64::MAX, f64::min))
+            }
+        };
+        bail!(
+            "the pathway wiring.inputs.{name} is dead in this network: {} at {} Hz moves the read-out \
+         {} by {moved}, and {DEAD_HZ} is the least. Use more neurons or other cells, or \
+         --set wiring.dead_pathways=allow",
+            input.cells.join(" and "),
+            input.max_rate_hz,
+            input.readout.as_ref().context("only an input that names a read-out has a pathway")?
+        )
+    }
+
     pub(crate) fn drives(&self, name: &str, input: &Input, groups: &Groups) -> Result<Vec<Drive>> {
         let Some(pathway) = self.inputs.get(name) else {
             let rates_hz = even_levels().map(|level| input.max_rate_hz * level);
@@ -63,7 +85,7 @@ impl Calibration {
             pathway.rates_hz.len() == groups.len() && (!pathway.crossed || groups.len() == 2);
         ensure!(fits, "the calibration of wiring.inputs.{name} is for a signal of another width");
         let drive = |(number, &rates_hz): (usize, _)| Drive {
-            cells: groups[number ^ usize::from(pathway.crossed)].clone(),
+            cells: groups[if pathway.crossed { other_side(number) } else { number }].clone(),
             rates_hz,
         };
         Ok(pathway.rates_hz.iter().enumerate().map(drive).collect())
@@ -81,7 +103,7 @@ impl Calibration {
             let found_hz = self.full_hz.get(name).map(|rates| {
                 rates.get(at).filter(|_| rates.len() == groups.len()).copied().with_context(misfit)
             });
-            let weights = self.weights.get(name).and_then(|channels| channels.get(at));
+            let weights = self.weights.get(name);
             let weight =
                 |cell| weights.and_then(|weights| weights.get(neurons.label(Key::Type, cell)));
             Ok(Channel {

@@ -7,7 +7,8 @@
 //! - its Poisson noise should be small.
 //!
 //! So a type that another input drives counts for little. A weak input is made up for in the types
-//! that only it uses, and falls short of 1 sooner than make the other inputs noisy.
+//! that only it uses, and falls short of 1 sooner than make the other inputs noisy. A type has one
+//! weight on both sides, so that activating it on both does not steer.
 
 use std::collections::BTreeMap;
 
@@ -26,22 +27,18 @@ const NOISE_COST: f64 = 0.1;
 const SWEEPS: usize = 200;
 
 pub struct Weights {
-    /// For each channel, by cell type. Over the spikes of the own inputs' probes they average 1.
-    pub by_type: Vec<BTreeMap<String, f64>>,
+    /// By cell type. Over the spikes of the own inputs' probes they average 1.
+    pub by_type: BTreeMap<String, f64>,
     /// The weighted rate that the fit took for 1.
     pub full_hz: f64,
 }
 
-/// The cells of one type in one channel, which share a weight.
-struct Unit<'a> {
-    channel: usize,
-    cell_type: &'a str,
-    cells: Vec<u32>,
-}
+/// The cells of one type, which share a weight, each with its channel.
+type Members = Vec<(usize, u32)>;
 
 /// One thing that the weighted sum should do.
 struct Demand {
-    /// For each unit.
+    /// For each type.
     rates_hz: Vec<f64>,
     /// Whether the sum is to reach 1. Otherwise it is to stay at 0.
     own: bool,
@@ -62,23 +59,25 @@ pub fn fit(
     probes: &Probes,
     neurons: &Neurons,
 ) -> Option<Weights> {
-    let units = units(plain.groups, neurons);
-    let rates = |answer: &Answer, signs: [f64; 2]| -> Vec<f64> {
-        let summed = |unit: &Unit| unit.cells.iter().map(|&cell| answer.of_cell(cell)).sum::<f64>();
-        units.iter().map(|unit| signs[unit.channel] * summed(unit)).collect()
+    let types = members_by_type(plain.groups, neurons);
+    // Each type's rate in one channel, plus its rate in the other times `other`.
+    let rates = |answer: &Answer, channel: usize, other: f64| -> Vec<f64> {
+        let rate = |&(own, cell): &(usize, u32)| {
+            answer.of_cell(cell) * if own == channel { 1.0 } else { other }
+        };
+        types.values().map(|members| members.iter().map(rate).sum()).collect()
     };
-    let alone = |channel: usize, other: f64| if channel == 0 { [1.0, other] } else { [other, 1.0] };
 
-    let (mut demands, mut own_hz) = (Vec::new(), vec![0.0; units.len()]);
+    let (mut demands, mut own_hz) = (Vec::new(), vec![0.0; types.len()]);
     for (input, response) in plain.responses {
         for curve in &response.curves {
             let answer = &probes[*input][curve.group][curve.strongest_probe()];
             let opposite = if plain.differential { -1.0 } else { 0.0 };
-            demands.push(Demand {
-                rates_hz: rates(answer, alone(curve.channel, opposite)),
-                own: true,
-            });
-            own_hz.iter_mut().zip(rates(answer, [1.0; 2])).for_each(|(sum, hz)| *sum += hz);
+            demands.push(Demand { rates_hz: rates(answer, curve.channel, opposite), own: true });
+            own_hz
+                .iter_mut()
+                .zip(rates(answer, curve.channel, 1.0))
+                .for_each(|(sum, hz)| *sum += hz);
         }
     }
     // What an input with no read-out of its own does to this one is left to the network.
@@ -89,7 +88,7 @@ pub fn fit(
         probes.iter().filter(|(input, _)| is_foreign(input)).flat_map(|(_, groups)| groups)
     {
         let demand = |channel| Demand {
-            rates_hz: rates(&answers[SHARES.len() - 1], alone(channel, 0.0)),
+            rates_hz: rates(&answers[SHARES.len() - 1], channel, 0.0),
             own: false,
         };
         demands.extend((0..plain.groups.len()).map(demand));
@@ -103,27 +102,24 @@ pub fn fit(
     let level: f64 = per_hz.iter().zip(&own_hz).map(|(weight, hz)| weight * hz).sum();
     let full_hz = (level > 0.0).then(|| own_hz.iter().sum::<f64>() / level)?;
 
-    let mut by_type = vec![BTreeMap::new(); plain.groups.len()];
     // A type that no probe moved keeps its weight of 1, so that activating it is heard.
     let fired =
-        |at: &usize| own_hz[*at] > 0.0 || demands.iter().any(|demand| demand.rates_hz[*at] != 0.0);
-    for at in (0..units.len()).filter(fired) {
-        by_type[units[at].channel].insert(units[at].cell_type.into(), per_hz[at] * full_hz);
-    }
-    Some(Weights { by_type, full_hz })
+        |at: usize| own_hz[at] > 0.0 || demands.iter().any(|demand| demand.rates_hz[at] != 0.0);
+    let fitted = types.keys().enumerate().filter(|&(at, _)| fired(at));
+    Some(Weights {
+        by_type: fitted.map(|(at, name)| (name.to_string(), per_hz[at] * full_hz)).collect(),
+        full_hz,
+    })
 }
 
-fn units<'a>(groups: &Groups, neurons: &'a Neurons) -> Vec<Unit<'a>> {
-    let mut cells_of: BTreeMap<(usize, &str), Vec<u32>> = BTreeMap::new();
+fn members_by_type<'a>(groups: &Groups, neurons: &'a Neurons) -> BTreeMap<&'a str, Members> {
+    let mut types: BTreeMap<&str, Members> = BTreeMap::new();
     for (channel, cells) in groups.iter().enumerate() {
         for &cell in cells {
-            cells_of.entry((channel, neurons.label(Key::Type, cell))).or_default().push(cell);
+            types.entry(neurons.label(Key::Type, cell)).or_default().push((channel, cell));
         }
     }
-    cells_of
-        .into_iter()
-        .map(|((channel, cell_type), cells)| Unit { channel, cell_type, cells })
-        .collect()
+    types
 }
 
 /// Coordinate descent, for a fixed number of sweeps and in a fixed order, so that it gives the same

@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::error::BlueprintError;
+use crate::table::Readout;
 
 pub trait MotorProgram<N>: Send + Sync {
     /// What read-outs can ask of it, in the order in which `act` gets them.
@@ -50,8 +51,9 @@ impl Command {
     /// The place of the command with this name.
     pub fn find(commands: &[Self], name: &str) -> Result<usize, BlueprintError> {
         commands.iter().position(|command| command.name == name).ok_or_else(|| {
-            let known = commands.iter().map(|command| command.name.clone()).collect();
-            BlueprintError::Unknown { kind: "command", name: name.into(), known }
+            let names = commands.iter().map(|command| command.name.as_str());
+            let known = names.chain(Readout::SETTINGS).map(String::from).collect();
+            BlueprintError::Unknown { kind: "command or setting", name: name.into(), known }
         })
     }
 }

@@ -35,11 +35,13 @@ impl Layout {
         columns.observation.extend(felt.iter().map(|&at| state[at].clone()));
         for (id, &width) in compiled.sensor_dim().iter().enumerate() {
             let name = name_of(compiled, MjtObjBase::mjOBJ_SENSOR, id, "sensor");
-            let parts = numbered(&name, width);
-            match Signals::of(&columns).find(&name) {
-                Ok(_) => add_signal(&mut columns, format!("sensor.{name}"), parts),
-                Err(_) if width == 1 => columns.observation.extend(parts),
-                Err(_) => add_signal(&mut columns, name, parts),
+            let taken = Signals::of(&columns);
+            let clashes =
+                numbered(&name, width).iter().chain([&name]).any(|own| taken.find(own).is_ok());
+            let name = if clashes { format!("sensor.{name}") } else { name };
+            match numbered(&name, width) {
+                _ if width == 1 => columns.observation.push(name),
+                parts => add_signal(&mut columns, name, parts),
             }
         }
         for (id, &width) in compiled.actuator_ctrlnum().iter().enumerate() {
