@@ -3,7 +3,9 @@
     python3 examples/sugar.py --connectome flywire --out results/sugar
 
 It drives `organism --json`, and needs pandas, pyarrow and matplotlib. It writes each experiment's
-spikes as Parquet, a table of firing rates, and a dose-response figure.
+spikes as Parquet, a table of firing rates, and a dose-response figure. Shiu et al. kept every
+connection, and Codex's edge list has only pairs with 5 synapses or more. See the manual's
+connectomes.md for how to follow them.
 """
 
 import argparse
@@ -16,7 +18,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-SUGAR = "sub_class=sugar/water,side=left"
+# FlyWire's sub-class sugar/water is a wider set, with the water-sensing neurons in it.
+SUGAR = f"id=@{Path(__file__).parent / 'cells/sugar.txt'}"
 RATES_HZ = [25, 50, 100, 150, 200]
 TRIALS = 30
 
@@ -57,6 +60,8 @@ def draw(rates: pd.DataFrame, cell: dict[str, str], silenced: str, path: Path) -
 def main() -> None:
     parser = argparse.ArgumentParser(description="Sugar neurons at several rates.")
     parser.add_argument("--connectome", default="flywire")
+    parser.add_argument("--activate", default=SUGAR, help="the cells to drive")
+    parser.add_argument("--set", action="append", default=[], help="as for organism")
     parser.add_argument("--silence", default="type=CB0872,side=left", help="the cell to silence")
     parser.add_argument("--watch", default="type=DNge042,side=left", help="the cell to plot")
     parser.add_argument("--out", type=Path, default=Path("results/sugar"))
@@ -64,12 +69,13 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
 
     network = ["--connectome", options.connectome, "--neurons", "all"]
+    network += [f"--set={setting}" for setting in options.set]
     watched = organism("connectome", "info", *network, "--select", options.watch)["selected"][0]
     tables = []
     for rate_hz in RATES_HZ:
         for cut in [False, True]:
             spikes = options.out / f"sugar_{rate_hz}Hz{'_silenced' * cut}.parquet"
-            protocol = ["--activate", SUGAR, "--rate", rate_hz, "--trials", TRIALS]
+            protocol = ["--activate", options.activate, "--rate", rate_hz, "--trials", TRIALS]
             silence = ["--silence", options.silence] if cut else []
             organism("stimulate", *network, *protocol, *silence, "--out", spikes)
             tables.append(firing_rates(spikes).assign(sugar_hz=rate_hz, silenced=cut))

@@ -3,7 +3,7 @@
 use organism_kernel::Stream;
 use serde_json::Value;
 
-use crate::support::{Desk, gzip, items, needed_tables, number};
+use crate::support::{Desk, ROOT, Row, gzip, items, needed_tables, number};
 
 pub const NAMES: [&str; 4] =
     ["connections", "neurons", "classification", "consolidated_cell_types"];
@@ -93,6 +93,127 @@ fn signs_come_from_transmitters_their_scores_and_the_alln_rule() {
         desk.ok("connectome info --connectome edges.csv")["synapses"],
         desk.ok(INFO)["synapses"]
     );
+}
+
+/// Neurons 1 to 5 are cholinergic, GABAergic, histaminergic, unknown and the target.
+fn desk_with_transmitters() -> Desk {
+    let desk = Desk::new();
+    desk.write("t/neurons.csv", "root_id,nt_type\n1,ACH\n2,GABA\n3,histamine\n4,\n5,ACH\n");
+    let rows: String = (1..=5).map(|id| format!("{id},central,,left,t{id}\n")).collect();
+    desk.write("t/classification.csv", format!("root_id,super_class,class,side,cell_type\n{rows}"));
+    desk
+}
+
+/// Writes an edge from each of neurons 1 to 4. `values` has each row's fields, between spaces.
+fn write_edges(desk: &Desk, columns: &str, values: &str) {
+    let rows: String =
+        values.split(' ').zip(1..).map(|(row, pre)| format!("{pre},5,{row}\n")).collect();
+    desk.write("t/connections.csv", format!("pre,post,{columns}\n{rows}"));
+}
+
+/// The signs of those edges, if each has 10 synapses.
+#[track_caller]
+fn exported_signs(desk: &Desk, options: &str) -> String {
+    desk.ok(&format!("connectome export --connectome t {options}"));
+    let sign = |row: &Row| match row["weight_mv"].as_str() {
+        "2.75" => '+',
+        "-2.75" => '-',
+        other => panic!("{other} mV"),
+    };
+    desk.rows("edges.csv").iter().map(sign).collect()
+}
+
+const BY_EDGES: &str = "--set connectome.signs=edges";
+const BY_TRANSMITTERS: &str = "--set connectome.signs=transmitters";
+
+#[test]
+fn signs_come_from_everything_that_the_tables_say() {
+    let desk = desk_with_transmitters();
+    for (columns, values, options, signs) in [
+        ("weight", "10 10 10 10", "", "+--+"),
+        ("weight_mv", "2.75 2.75 2.75 2.75", "", "+--+"),
+        ("weight", "10 -10 -10 -10", "", "+---"),
+        ("weight,Excitatory", "10,1 10,-1 10,-1 10,-1", "", "+---"),
+        ("syn_count,Excitatory", "10, 10, 10,NA 10,", "", "+--+"),
+        ("syn_count,weight", "10,3 10,-3 10,-3 10,-3", "", "+---"),
+        ("syn_count,nt_type", "10,GABA 10,ACH 10, 10,GLUT", "", "+---"),
+        ("syn_count,nt_type", "10,GABA 10,ACH 10, 10,GLUT", BY_EDGES, "-++-"),
+        ("weight", "10 10 10 10", BY_EDGES, "++++"),
+        ("weight", "-10 10 10 -10", BY_EDGES, "-++-"),
+        ("weight", "-10 10 10 -10", BY_TRANSMITTERS, "+---"),
+        ("weight", "-10 -10 -10 10", "--set connectome.inhibitory=id=1", "---+"),
+    ] {
+        write_edges(&desk, columns, values);
+        assert_eq!(exported_signs(&desk, options), signs, "{columns}: {values} {options}");
+    }
+}
+
+#[test]
+fn an_edge_list_alone_is_signed_by_its_own_columns_and_the_users_rule() {
+    let desk = Desk::new();
+    for (columns, values, options, signs) in [
+        ("weight", "10 10 10 10", "", "++++"),
+        ("weight,Excitatory", "10,1 10,-1 10,1 10,1", "", "+-++"),
+        ("weight,nt_type", "10,ach 10,gaba 10,HIST 10,", "", "+--+"),
+        ("syn_count,nt_type", "10,ACH 10,GABA 10,GLUT 10,DA", "", "+--+"),
+        ("weight", "10 10 10 10", "--set connectome.inhibitory=id=3", "++-+"),
+    ] {
+        write_edges(&desk, columns, values);
+        assert_eq!(exported_signs(&desk, options), signs, "{columns}: {values} {options}");
+    }
+    let info = "connectome info --connectome t";
+    desk.refuses(&format!("{info} --set connectome.inhibitory=class=LN"), &["select by id"]);
+    desk.refuses(&format!("{info} {BY_TRANSMITTERS}"), &["name none"]);
+    write_edges(&desk, "syn_count", "10 10 10 10");
+    desk.refuses(info, &["nothing says which connections inhibit"]);
+}
+
+#[test]
+fn signs_that_contradict_each_other_are_refused_with_an_example_and_the_cure() {
+    let (desk, info) = (desk_with_transmitters(), "connectome info --connectome t");
+    let phrases = ["connections.csv", "2 of 4 rows", "1 is ACH, yet it inhibits 5", BY_EDGES];
+    for (columns, values) in
+        [("weight", "-10 10 -10 10"), ("syn_count,Excitatory", "9,-1 9,1 9,-1 9,1")]
+    {
+        write_edges(&desk, columns, values);
+        desk.refuses(info, &phrases);
+    }
+    write_edges(&desk, "weight,Excitatory", "10,1 -10,1 -10,-1 10,1");
+    for options in ["", BY_EDGES] {
+        desk.refuses(
+            &format!("{info} {options}"),
+            &["1 of 4 rows", "from 2 to 5", BY_TRANSMITTERS],
+        );
+    }
+    assert_eq!(exported_signs(&desk, BY_TRANSMITTERS), "+--+");
+}
+
+#[test]
+fn an_export_reads_back_beside_its_annotations() {
+    let desk = desk_of(&tables(), plain);
+    desk.ok("connectome export --connectome tables");
+    let hash = desk.ok(INFO)["network_sha256"].clone();
+    desk.write("tables/connections.csv", desk.bytes("edges.csv"));
+    assert_eq!(desk.ok(INFO)["network_sha256"], hash);
+}
+
+#[test]
+fn an_accent_may_be_saved_with_its_letter_or_apart() {
+    let spellings = ["P\u{e9}rez", "Pe\u{301}rez"];
+    let hashes = spellings.map(|saved| {
+        let desk = desk_of(&tables(), |name, table| {
+            let text = text(table, ",", "\n").replace("DNae001", saved);
+            (format!("{name}.csv"), text.replace("MDN", &format!("{saved}2")).into())
+        });
+        for typed in spellings.iter().flat_map(|typed| [typed.to_string(), format!("{typed}2")]) {
+            assert_eq!(
+                items(&desk.ok(&format!("{INFO} --select type={typed}"))["selected"]).len(),
+                20
+            );
+        }
+        desk.ok(INFO)["network_sha256"].clone()
+    });
+    assert_eq!(hashes[0], hashes[1]);
 }
 
 #[test]
@@ -260,6 +381,11 @@ fn the_real_tables_have_their_known_counts_in_both_layouts() {
         "type=LC4,side=right",
     ];
     assert_eq!(selectors.map(|selector| count(&tables, selector)), [5177, 1305, 54, 50]);
+    desk.copy(format!("{ROOT}/examples/cells"), "cells");
+    assert_eq!(
+        ["sugar", "bitter"].map(|taste| count(&tables, &format!("id=@cells/{taste}.txt"))),
+        [20, 20]
+    );
     assert_eq!(
         number(
             &desk.ok(&format!("connectome info --connectome {tables} --neurons all"))["neurons"]

@@ -56,6 +56,25 @@ def test_parquet_and_feather_edge_lists_give_the_same_network(tables):
     )
 
 
+@pytest.mark.parametrize("ending", ["feather", "parquet"])
+def test_categories_and_empty_columns_give_the_same_network(ending):
+    ids, empty = [1, 2, 3], [None] * 3
+    frames = {
+        "edges": {"pre": ids, "post": [2, 3, 1], "weight": 7, "nt_type": empty, "sign": np.nan},
+        "neurons": {"root_id": ids, "nt_type": ["ACH", "GABA", None], "gaba_avg": empty},
+        "classification": {"root_id": ids, "super_class": "central", "class": empty}
+        | {"side": ["left", None, "right"], "cell_type": list("abc"), "sub_class": empty},
+    }
+    for folder in ["text", "plain", "categories"]:
+        Path(folder).mkdir()
+    for name, columns in frames.items():
+        frame = pd.DataFrame(columns)
+        frame.to_csv(f"text/{name}.csv")
+        getattr(frame, f"to_{ending}")(f"plain/{name}.{ending}")
+        getattr(frame.astype("category"), f"to_{ending}")(f"categories/{name}.{ending}")
+    assert network_hash("plain") == network_hash("categories") == network_hash("text")
+
+
 @pytest.mark.parametrize("name", ["edges.parquet", "edges.feather"])
 def test_a_damaged_binary_table_is_never_a_panic(name):
     edges = pd.DataFrame({"pre": range(1, 50), "post": range(2, 51), "weight": 5.5})

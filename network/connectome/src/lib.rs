@@ -8,11 +8,12 @@ mod settings;
 mod source;
 mod surrogate;
 mod tables;
+mod transmitter;
 
 pub use network::Connectome;
 pub use neurons::{Key, Neurons};
 pub use selector::inline_id_files;
-pub use settings::{ConnectomeSettings, NeuronCount, Rewiring};
+pub use settings::{ConnectomeSettings, NeuronCount, Rewiring, Signs};
 pub use source::{Loaded, Origin, Table};
 pub use tables::download::FLYWIRE_TERMS;
 pub use tables::values::{Rows, Values};

@@ -1,8 +1,13 @@
 //! Each neuron's root id and labels.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::transmitter::{Sign, Transmitter};
 
 /// A kind of label.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +34,11 @@ impl Key {
     ];
 }
 
+/// A name in its one spelling, NFC. macOS often saves a letter and its accent apart.
+pub(crate) fn composed(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() { name.into() } else { name.nfc().collect::<String>().into() }
+}
+
 /// Numbers the labels of one kind as they are met.
 pub(crate) struct Labels(FxHashMap<String, u32>);
 
@@ -45,6 +55,7 @@ impl Labels {
         if label.is_empty() {
             return Self::BLANK;
         }
+        let label = &*composed(label);
         let next = self.0.len() as u32;
         self.0.get(label).copied().unwrap_or_else(|| *self.0.entry(label.into()).or_insert(next))
     }
@@ -127,10 +138,21 @@ impl Neurons {
         &self.names(key)[self.code(key, cell) as usize]
     }
 
-    /// For each neuron, whether its transmitter is GABA or glutamate.
-    pub(crate) fn inhibitory(&self) -> Vec<bool> {
+    pub(crate) fn transmitter(&self, cell: u32) -> &str {
+        self.label(Key::Transmitter, cell)
+    }
+
+    /// For each neuron, the sign of its transmitter, if that is known.
+    pub(crate) fn signs(&self) -> Vec<Option<Sign>> {
         let Column { names, codes } = &self.columns[Key::Transmitter as usize];
-        codes.iter().map(|&code| matches!(names[code as usize].as_str(), "GABA" | "GLUT")).collect()
+        let sign = |name: &String| Some(Transmitter::named(name).ok()??.sign);
+        let signs: Vec<_> = names.iter().map(sign).collect();
+        codes.iter().map(|&code| signs[code as usize]).collect()
+    }
+
+    /// For each neuron, whether its transmitter inhibits.
+    pub(crate) fn inhibitory(&self) -> Vec<bool> {
+        self.signs().into_iter().map(|sign| sign == Some(Sign::Inhibitory)).collect()
     }
 
     pub(crate) fn subset(&self, cells: &[u32]) -> Self {

@@ -5,7 +5,7 @@ use std::path::Path;
 use organism_base::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
-use crate::neurons::{Key, Neurons};
+use crate::neurons::{Key, Neurons, composed};
 use crate::tables::field::Field;
 use crate::tables::ids::{looks_rounded, read_id_file};
 
@@ -98,12 +98,16 @@ impl Neurons {
         let (names, others) = (self.names(key), self.names(Key::OtherTypes));
         let mut masks = [vec![false; names.len()], vec![false; others.len()]];
         for value in values {
-            if let Ok(code) = names.binary_search_by(|name| name.as_str().cmp(value)) {
+            // A stored network may have its labels in any spelling.
+            let wanted = composed(value);
+            let is_meant = |name: &str| composed(name) == wanted;
+            let exact = names.binary_search_by(|name| name.as_str().cmp(value)).ok();
+            if let Some(code) = exact.or_else(|| names.iter().position(|name| is_meant(name))) {
                 masks[0][code] = true;
                 continue;
             }
             let lists =
-                |list: &String| key == Key::Type && list.split(',').any(|t| t.trim() == *value);
+                |list: &String| key == Key::Type && list.split(',').any(|t| is_meant(t.trim()));
             ensure!(
                 others.iter().any(lists),
                 "no neuron has `{value}`{}",

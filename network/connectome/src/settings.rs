@@ -13,6 +13,9 @@ pub struct ConnectomeSettings {
     pub neurons: NeuronCount,
     /// Pairs with fewer synapses, over all their rows, are dropped.
     pub min_synapses: f64,
+    /// What to believe where the edge list and the transmitters give different signs.
+    #[serde(default)]
+    pub signs: Signs,
     /// Selectors of neurons that inhibit whatever their transmitter.
     #[serde(deserialize_with = "one_or_more")]
     pub inhibitory: Vec<String>,
@@ -27,6 +30,19 @@ impl ConnectomeSettings {
     pub fn is_path(&self) -> bool {
         !["surrogate", "flywire"].contains(&self.source.as_str())
     }
+}
+
+/// Where the signs of a table's connections come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Signs {
+    /// From all that the tables say. A contradiction is an error.
+    #[default]
+    Agree,
+    /// From the edge list alone.
+    Edges,
+    /// From the transmitters, wherever those are known.
+    Transmitters,
 }
 
 /// A number of neurons.

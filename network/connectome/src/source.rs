@@ -18,7 +18,9 @@ use crate::tables::folder::TableSet;
 use crate::tables::header::MAX_NEURONS;
 
 /// Goes up whenever the same tables would give another network.
-const READER_VERSION: u32 = 1;
+const READER_VERSION: u32 = 2;
+/// The default of `connectome.inhibitory`.
+const ALLN_RULE: &str = "class=ALLN";
 
 /// Where a network came from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,9 +94,13 @@ impl ConnectomeSettings {
         );
         let path = match self.source.as_str() {
             "surrogate" => {
-                let (neurons, graph) = surrogate::generate(limit, self.seed)?;
+                let (neurons, mut graph) = surrogate::generate(limit, self.seed)?;
+                for cell in self.ruled_inhibitory(&neurons)? {
+                    let row = graph.row(cell as usize);
+                    graph.synapses[row].iter_mut().for_each(|synapses| *synapses = -synapses.abs());
+                }
                 return Ok(Loaded {
-                    connectome: self.finish(neurons, graph)?,
+                    connectome: choose(neurons, graph, limit),
                     origin: Origin::Surrogate,
                     hash: None,
                 });
@@ -105,29 +111,28 @@ impl ConnectomeSettings {
         let set = TableSet::find(&path)?;
         let files = set.files().map(|path| describe(path)).collect::<Result<Vec<_>>>()?;
         let hashes: Vec<_> = files.iter().map(|file| file.sha256).collect();
-        let settings = (limit, self.min_synapses, &self.inhibitory, synapse_mv);
+        let settings = (limit, self.min_synapses, self.signs, &self.inhibitory, synapse_mv);
         let key = Fingerprint::of(encode(&(READER_VERSION, hashes, settings)));
         let (connectome, hash) = cached(key, || {
-            let (neurons, edges) = read_network(&set, synapse_mv)?;
+            let ruled = |neurons: &Neurons| self.ruled_inhibitory(neurons);
+            let (neurons, edges) = read_network(&set, synapse_mv, self.signs, ruled)?;
             let keep =
                 |synapses: f32| synapses != 0.0 && f64::from(synapses.abs()) >= self.min_synapses;
             let graph = Graph::from_edges(neurons.len(), &edges, keep);
             drop(edges);
-            self.finish(neurons, graph)
+            Ok(choose(neurons, graph, limit))
         })?;
         Ok(Loaded { connectome, origin: Origin::Tables { files }, hash })
     }
 
-    fn finish(&self, neurons: Neurons, mut graph: Graph) -> Result<Connectome> {
-        // A bare edge list has no classes for the rule to name, and states its own signs.
-        if neurons.names(Key::Class) != [""] {
-            let cure = "connectome.inhibitory (to drop the rule, --set 'connectome.inhibitory=[]')";
-            for cell in neurons.select(&self.inhibitory).context(cure)? {
-                let row = graph.row(cell as usize);
-                graph.synapses[row].iter_mut().for_each(|synapses| *synapses = -synapses.abs());
-            }
-        }
-        Ok(choose(neurons, graph, self.neurons.limit()))
+    /// The cells that `inhibitory` names.
+    fn ruled_inhibitory(&self, neurons: &Neurons) -> Result<Vec<u32>> {
+        // The default rule is not the user's wish, so a network with no classes may go without it.
+        let has_classes = neurons.names(Key::Class) != [""];
+        let rules: Vec<_> =
+            self.inhibitory.iter().filter(|rule| has_classes || *rule != ALLN_RULE).collect();
+        let cure = "connectome.inhibitory (to drop the rule, --set 'connectome.inhibitory=[]')";
+        neurons.select(&rules).context(cure)
     }
 }
 

@@ -11,6 +11,7 @@ pub mod header;
 pub mod ids;
 mod parquet;
 mod rows;
+mod signs;
 mod text;
 pub mod values;
 pub mod write;

@@ -13,9 +13,11 @@ use super::header::{Column, Header, MAX_NEURONS};
 use super::ids::Rounding;
 use super::rows::read_rows;
 use crate::neurons::{Labels, Neurons};
+use crate::transmitter::Transmitter;
 
 const ID: Column = Column::required(&["root_id", "pt_root_id"]);
-const TRANSMITTERS: [&str; 6] = ["DA", "SER", "GABA", "GLUT", "ACH", "OCT"];
+/// Those that Codex gives a score for, in the order of its columns.
+const SCORED: [&str; 6] = ["DA", "SER", "GABA", "GLUT", "ACH", "OCT"];
 
 /// Some labels of each neuron in one table.
 struct Table<const K: usize> {
@@ -95,10 +97,10 @@ fn read_transmitters(path: &Path) -> Result<Table<1>> {
         Column::optional(&["oct_avg"]),
     ];
     Table::read(path, &columns, |_, fields, [labels]| {
-        let stated = fields[1].text().to_uppercase();
+        let stated = fields[1].text();
         let mut best = (0.0, "");
         if stated.is_empty() {
-            for ((field, column), name) in fields[2..].iter().zip(&columns[2..]).zip(TRANSMITTERS) {
+            for ((field, column), name) in fields[2..].iter().zip(&columns[2..]).zip(SCORED) {
                 let score =
                     if field.text().is_empty() { 0.0 } else { field.number(column.names[0])? };
                 if score > best.0 {
@@ -106,21 +108,7 @@ fn read_transmitters(path: &Path) -> Result<Table<1>> {
                 }
             }
         } else {
-            // The sign hangs on the name, so a misspelt one must not pass as excitatory.
-            best.1 = match stated.as_str() {
-                "GLUTAMATE" | "GLU" => "GLUT",
-                "ACETYLCHOLINE" => "ACH",
-                "DOPAMINE" => "DA",
-                "SEROTONIN" => "SER",
-                "OCTOPAMINE" => "OCT",
-                "HISTAMINE" | "HIST" => "HIST",
-                "TYRAMINE" | "TYR" => "TYR",
-                "UNKNOWN" | "UNCLEAR" => "",
-                name if TRANSMITTERS.contains(&name) => name,
-                name => {
-                    bail!("nt_type is `{name:.40}`; it can be blank or {}", TRANSMITTERS.join(", "))
-                }
-            };
+            best.1 = Transmitter::named(&stated)?.map_or("", |known| known.label);
         }
         Ok([labels.code(best.1)])
     })

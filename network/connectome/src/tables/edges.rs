@@ -1,36 +1,45 @@
 //! Edge lists, joined to their annotations.
 
 use organism_base::{Context, Result, bail, ensure};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::annotations;
 use super::field::Field;
 use super::folder::TableSet;
-use super::header::{Column, MAX_NEURONS};
+use super::header::{Column, Header, MAX_NEURONS};
 use super::ids::{Rounding, looks_rounded};
 use super::rows::read_rows;
+use super::signs::{Edges, Evidence, RowSigns};
 use crate::neurons::Neurons;
+use crate::settings::Signs;
+use crate::transmitter::{Sign, Transmitter};
 
-const COLUMNS: [Column; 4] = [
+const COLUMNS: [Column; 6] = [
     Column::required(&["pre_root_id", "pre_pt_root_id", "presynaptic_id", "pre"]),
     Column::required(&["post_root_id", "post_pt_root_id", "postsynaptic_id", "post"]),
     Column::required(&["syn_count", "connectivity", "weight", "weight_mv"]),
-    Column::optional(&["excitatory"]),
+    // Again, since a signed weight may stand beside a count.
+    Column::optional(&["weight", "weight_mv", "excitatory_x_connectivity"]),
+    Column::optional(&["excitatory", "sign"]),
+    Column::optional(&["nt_type"]),
 ];
 /// The largest connection in FlyWire has 2,405.
 const MAX_SYNAPSES: f64 = 1e6;
 /// Ids are looked up this many rows at a time, so that the cache misses overlap.
 const BATCH: usize = 1024;
+const NO_MEMORY: &str = "there is not enough memory for this many rows";
 
-/// `(pre, post, synapses)`, a row each, with neurons as places in a list.
-type Edges = Vec<(u32, u32, f32)>;
-
-/// Reads a set of tables. `synapse_mv` turns a `weight_mv` column into synapses.
-pub fn read_network(set: &TableSet, synapse_mv: f64) -> Result<(Neurons, Edges)> {
+/// Reads a set of tables. `synapse_mv` turns a `weight_mv` column into synapses, and `ruled` picks
+/// the neurons that inhibit whatever the tables say.
+pub fn read_network(
+    set: &TableSet,
+    synapse_mv: f64,
+    trust: Signs,
+    ruled: impl Fn(&Neurons) -> Result<Vec<u32>>,
+) -> Result<(Neurons, Edges)> {
     let (list, annotated) =
         rayon::join(|| EdgeList::read(set, synapse_mv), || annotations::read(set));
-    let (annotated, EdgeList { ids, mut edges, signed, .. }) = (annotated?, list?);
+    let (annotated, EdgeList { ids, mut edges, signs, .. }) = (annotated?, list?);
     let neurons = annotated.unwrap_or_else(|| Neurons::unlabelled(ids.clone()));
     let known: FxHashMap<u64, u32> = neurons.ids().iter().copied().zip(0..).collect();
     let places: Vec<u32> =
@@ -61,11 +70,28 @@ pub fn read_network(set: &TableSet, synapse_mv: f64) -> Result<(Neurons, Edges)>
             missing.len()
         );
     }
-    let inhibits = neurons.inhibitory();
-    edges.par_iter_mut().for_each(|(pre, post, synapses)| {
+    for (pre, post, _) in &mut edges {
         (*pre, *post) = (places[*pre as usize], places[*post as usize]);
-        *synapses *= if !signed && inhibits[*pre as usize] { -1.0 } else { 1.0 };
-    });
+    }
+
+    let ruled = ruled(&neurons)?;
+    // Counts that have been parted from their annotations must not pass for a brain without GABA.
+    let speaks = |row: &RowSigns| row.weight.or(row.excitatory).or(row.predicted).is_some();
+    if !signs.iter().any(speaks) {
+        let path = set.edges.display();
+        ensure!(
+            set.neurons.is_some() || !ruled.is_empty(),
+            "{path}: nothing says which connections inhibit: put neurons.csv.gz and \
+             classification.csv.gz beside the file, or give a signed column `weight`"
+        );
+        ensure!(
+            trust != Signs::Edges || set.neurons.is_none(),
+            "{path}: connectome.signs is \"edges\", and it has no weight, Excitatory or nt_type"
+        );
+    }
+    Evidence { rows: &signs, neurons: &neurons, ruled: &ruled }
+        .sign(&mut edges, trust)
+        .with_context(|| set.edges.display().to_string())?;
     Ok((neurons, edges))
 }
 
@@ -74,34 +100,19 @@ pub fn read_network(set: &TableSet, synapse_mv: f64) -> Result<(Neurons, Edges)>
 struct EdgeList {
     ids: Vec<u64>,
     places: FxHashMap<u64, u32>,
+    /// Unsigned.
     edges: Edges,
-    /// Whether the list gave its own signs.
-    signed: bool,
+    signs: Vec<RowSigns>,
 }
 
 impl EdgeList {
     fn read(set: &TableSet, synapse_mv: f64) -> Result<Self> {
         let (mut list, mut batch) = (Self::default(), Vec::new());
         let mut rounding = [Rounding::default(), Rounding::default()];
-        read_rows(&set.edges, &COLUMNS, |header, &[pre, post, amount, excitatory]| {
-            let (synapses, signed) = match header[2].map_or("", |found| found.1) {
-                "weight" => (amount.number("weight")?, true),
-                "weight_mv" => (amount.number("weight_mv")? / synapse_mv, true),
-                column if header[3].is_some() => {
-                    (stated_sign(excitatory)? * count(amount, column)?, true)
-                }
-                column => (count(amount, column)?, false),
-            };
-            ensure!(
-                signed || set.neurons.is_some(),
-                "nothing says which connections inhibit: put neurons.csv.gz and classification.csv.gz \
-                 beside the file, or give a signed column `weight`"
-            );
-            ensure!(
-                synapses.abs() <= MAX_SYNAPSES,
-                "{synapses} synapses is over the limit of {MAX_SYNAPSES}"
-            );
-            list.signed = signed;
+        read_rows(&set.edges, &COLUMNS, |header, fields @ &[pre, post, ..]| {
+            let (synapses, signs) = read_row(header, fields, synapse_mv)?;
+            list.signs.try_reserve(1).context(NO_MEMORY)?;
+            list.signs.push(signs);
             batch.push((
                 rounding[0].note(pre.id()?),
                 rounding[1].note(post.id()?),
@@ -124,9 +135,7 @@ impl EdgeList {
     }
 
     fn take(&mut self, batch: &mut Vec<(u64, u64, f32)>) -> Result<()> {
-        self.edges
-            .try_reserve(batch.len())
-            .context("there is not enough memory for this many rows")?;
+        self.edges.try_reserve(batch.len()).context(NO_MEMORY)?;
         let mut previous = None;
         for (pre, post, synapses) in batch.drain(..) {
             // A neuron's rows usually come together.
@@ -141,6 +150,27 @@ impl EdgeList {
         );
         Ok(())
     }
+}
+
+/// A row's number of synapses, and what it says of their sign.
+#[inline(always)]
+fn read_row(header: &Header<6>, fields: &[Field; 6], synapse_mv: f64) -> Result<(f64, RowSigns)> {
+    let [_, _, amount, weight, excitatory, transmitter] = *fields;
+    let (synapses, weight) = match header[2].map_or("", |found| found.1) {
+        column @ ("weight" | "weight_mv") => {
+            let weight = amount.number(column)?;
+            (weight.abs() / if column == "weight" { 1.0 } else { synapse_mv }, weight)
+        }
+        column if weight.is_blank() => (count(amount, column)?, 0.0),
+        column => (count(amount, column)?, weight.number("weight")?),
+    };
+    ensure!(synapses <= MAX_SYNAPSES, "{synapses} synapses is over the limit of {MAX_SYNAPSES}");
+    let predicted = match transmitter {
+        Field::Blank => None,
+        name => Transmitter::named(&name.text())?.map(|known| known.sign),
+    };
+    let excitatory = stated_sign(excitatory)?;
+    Ok((synapses, RowSigns { weight: Sign::of(weight), excitatory, predicted }))
 }
 
 #[inline(always)]
@@ -159,11 +189,13 @@ fn unusual_count(field: Field, column: &str) -> Result<f64> {
     Ok(count)
 }
 
-fn stated_sign(field: Field) -> Result<f64> {
+#[inline(always)]
+fn stated_sign(field: Field) -> Result<Option<Sign>> {
     let sign = match field {
+        field if field.is_blank() => return Ok(None),
         Field::Real(sign) => sign,
         field => field.number("Excitatory")?,
     };
-    ensure!(sign.abs() == 1.0, "Excitatory is {sign}, and must be 1 or -1");
-    Ok(sign)
+    ensure!(sign.abs() == 1.0, "the column Excitatory or sign is {sign}, and must be 1 or -1");
+    Ok(Sign::of(sign))
 }

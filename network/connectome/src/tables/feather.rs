@@ -1,5 +1,6 @@
 //! Feather tables.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 
@@ -20,7 +21,8 @@ pub fn read<const N: usize>(path: &Path, wanted: &[Column; N], visit: impl Visit
             .context("it is not a whole Feather (version 2) file")
     };
     let header = header_of(&open(None)?.schema(), wanted)?;
-    read_batches(open(Some(header.iter().flatten().map(|found| found.0).collect()))?, wanted, visit)
+    let places: BTreeSet<usize> = header.iter().flatten().map(|found| found.0).collect();
+    read_batches(open(Some(places.into_iter().collect()))?, wanted, visit)
 }
 
 fn header_of<const N: usize>(schema: &Schema, wanted: &[Column; N]) -> Result<Header<N>> {
@@ -70,6 +72,15 @@ fn fields<'a>(array: &'a dyn Array) -> Result<Vec<Field<'a>>> {
         DataType::Utf8 => all(array.as_string::<i32>(), text),
         DataType::LargeUtf8 => all(array.as_string::<i64>(), text),
         DataType::Utf8View => all(array.as_string_view(), text),
+        DataType::Null => vec![Field::Blank; array.len()],
+        // A pandas category: each row is a place in a list of values.
+        DataType::Dictionary(..) => {
+            let dictionary = array.as_any_dictionary();
+            let values = fields(dictionary.values())?;
+            let value = |place: Field| values.get(place.whole()? as usize).copied();
+            let places = fields(dictionary.keys())?;
+            places.into_iter().map(|place| value(place).unwrap_or(Field::Blank)).collect()
+        }
         other => bail!("it has the type {other}, and must hold plain numbers or text"),
     ))
 }

@@ -29,12 +29,24 @@ impl<'a> Field<'a> {
             Self::Blank | Self::Text(b"NA" | b"N/A" | b"#N/A" | b"NaN" | b"nan" | b"NULL") => {
                 "".into()
             }
+            Self::Real(real) if real.is_nan() => "".into(),
             // The first is much the faster, and nearly always enough.
             Self::Text(text) => {
                 str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::from)
             }
             Self::Whole(whole) => whole.to_string().into(),
             Self::Real(real) => real.to_string().into(),
+        }
+    }
+
+    /// Whether it is any of the ways to write a blank.
+    #[inline(always)]
+    pub fn is_blank(self) -> bool {
+        match self {
+            Self::Blank => true,
+            Self::Whole(_) => false,
+            Self::Real(real) => real.is_nan(),
+            Self::Text(_) => self.text().is_empty(),
         }
     }
 
