@@ -4,3 +4,4 @@ pub mod files;
 pub mod library;
 pub mod model;
 pub mod physics;
+mod xml;

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use mujoco_rs::prelude::MjModel;
 use organism_base::files::{self, folder_of};
 use organism_base::{Context, Error, Result, bail, ensure};
-use roxmltree::{Attribute, Document, Node};
 
 use super::library;
+use super::xml::{Attribute, Element, elements};
 
 const MAX_BYTES: usize = 1 << 30;
 const MAX_NESTING: usize = 64;
@@ -32,7 +32,8 @@ impl ModelFiles {
         library::prepare()?;
         let name = path.display();
         // First as it is, so that a mistake gets MuJoCo's own message and place.
-        MjModel::from_xml(path)
+        // From a relative path, MuJoCo misses the meshes that lie beside an included file.
+        MjModel::from_xml(std::path::absolute(path).with_context(|| name.to_string())?)
             .map_err(|error| Error::invalid(format!("{name}: {}", one_line(&error))))?;
         let mut importer = Importer::default();
         importer.names.insert(path.to_owned(), Self::MAIN.into());
@@ -47,18 +48,17 @@ impl ModelFiles {
         while let Some(name) = pending.pop() {
             let bytes = self.0.get(&name).with_context(|| format!("the model has no {name}"))?;
             let text = String::from_utf8_lossy(bytes);
-            let document = parse(&text).context(name.clone())?;
+            let document = elements(&text).context(name.clone())?;
             for (node, attribute) in attributes(&document) {
-                let (key, value) = (attribute.name(), attribute.value());
-                let outside =
-                    FOLDERS.contains(&key) || names_file(&attribute) && !self.0.contains_key(value);
+                let (key, value) = (attribute.name.as_str(), attribute.value.as_str());
+                // MuJoCo may read an `&` otherwise than we do, and no stored name has one.
+                let is_stored = self.0.contains_key(value) && !value.contains('&');
+                let outside = FOLDERS.contains(&key) || names_file(attribute) && !is_stored;
                 ensure!(
                     !outside,
                     "{name}: {key}=\"{value:.200}\" reaches outside the stored model"
                 );
-                if names_file(&attribute)
-                    && is_xml(node)
-                    && !seen.iter().any(|other| other == value)
+                if names_file(attribute) && is_xml(node) && !seen.iter().any(|other| other == value)
                 {
                     seen.push(value.to_owned());
                     pending.push(value.to_owned());
@@ -73,27 +73,16 @@ pub(super) fn one_line(error: &impl ToString) -> String {
     error.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn parse(text: &str) -> Result<Document<'_>> {
-    let document = Document::parse(text).context("it is not well-formed XML")?;
-    let root = document.root_element().tag_name().name();
-    ensure!(root.starts_with("mujoco"), "it is not MJCF; MuJoCo's `compile` tool converts URDF");
-    Ok(document)
-}
-
-fn attributes<'a, 't>(
-    document: &'a Document<'t>,
-) -> impl Iterator<Item = (Node<'a, 't>, Attribute<'a, 't>)> {
-    document
-        .descendants()
-        .flat_map(|node| node.attributes().map(move |attribute| (node, attribute)))
+fn attributes(document: &[Element]) -> impl Iterator<Item = (&Element, &Attribute)> {
+    document.iter().flat_map(|node| node.attributes.iter().map(move |attribute| (node, attribute)))
 }
 
 fn names_file(attribute: &Attribute) -> bool {
-    attribute.name().starts_with("file") && !attribute.value().is_empty()
+    attribute.name.starts_with("file") && !attribute.value.is_empty()
 }
 
-fn is_xml(node: Node) -> bool {
-    matches!(node.tag_name().name(), "include" | "model")
+fn is_xml(node: &Element) -> bool {
+    matches!(node.tag.as_str(), "include" | "model")
 }
 
 /// Where one model's files are looked for.
@@ -114,14 +103,14 @@ impl Search {
     fn read_settings(&mut self, path: &Path, depth: usize) -> Result<()> {
         let text = read_xml(path, depth)?;
         for (node, attribute) in
-            attributes(&parse(&text).with_context(|| path.display().to_string())?)
+            attributes(&elements(&text).with_context(|| path.display().to_string())?)
         {
-            match (node.tag_name().name(), attribute.name()) {
+            match (node.tag.as_str(), attribute.name.as_str()) {
                 ("compiler", key) => {
-                    drop(self.settings.insert(key.into(), attribute.value().into()))
+                    drop(self.settings.insert(key.into(), attribute.value.clone()))
                 }
                 ("include", "file") => {
-                    self.read_settings(&self.find(path, node, attribute.value())?, depth + 1)?
+                    self.read_settings(&self.find(path, node, &attribute.value)?, depth + 1)?
                 }
                 _ => {}
             }
@@ -130,9 +119,9 @@ impl Search {
     }
 
     /// The file that `node`, in the file `from`, means by `written`.
-    fn find(&self, from: &Path, node: Node, written: &str) -> Result<PathBuf> {
+    fn find(&self, from: &Path, node: &Element, written: &str) -> Result<PathBuf> {
         let setting = |key: &str| self.settings.get(key).map(String::as_str);
-        let own = if node.has_tag_name("texture") { "texturedir" } else { "meshdir" };
+        let own = if node.tag == "texture" { "texturedir" } else { "meshdir" };
         let within =
             if is_xml(node) { "" } else { setting(own).or(setting("assetdir")).unwrap_or("") };
         let written = written.replace('\\', "/");
@@ -163,32 +152,32 @@ impl Importer {
     fn xml(&mut self, path: &Path, search: &Search, depth: usize) -> Result<()> {
         let mut text = read_xml(path, depth)?;
         let mut edits: Vec<(Range<usize>, String)> = Vec::new();
-        for (node, attribute) in attributes(&parse(&text)?) {
-            if FOLDERS.contains(&attribute.name()) {
-                edits.push((attribute.range(), String::new()));
-            } else if names_file(&attribute) {
-                let file = search.find(path, node, attribute.value())?;
+        for (node, attribute) in attributes(&elements(&text)?) {
+            if FOLDERS.contains(&attribute.name.as_str()) {
+                edits.push((attribute.range.clone(), String::new()));
+            } else if names_file(attribute) {
+                let file = search.find(path, node, &attribute.value)?;
                 if !self.names.contains_key(&file) {
                     self.name(&file);
-                    match node.tag_name().name() {
+                    match node.tag.as_str() {
                         "include" => self.xml(&file, search, depth + 1)?,
                         "model" => self.xml(&file, &Search::of(&file)?, depth + 1)?,
                         _ => self.store(&file, files::read(&file)?)?,
                     }
                 }
-                let mut edit = format!("{}=\"{}\"", attribute.name(), self.names[&file]);
+                let mut edit = format!("{}=\"{}\"", attribute.name, self.names[&file]);
                 // An asset with no name takes its file's, which must survive the renaming.
                 let stem = file.file_stem().unwrap_or_default().to_string_lossy();
                 let renamed = !self.names[&file].starts_with(&*stem);
                 if renamed
-                    && attribute.name() == "file"
+                    && attribute.name == "file"
                     && !is_xml(node)
-                    && !node.has_attribute("name")
+                    && node.attributes.iter().all(|other| other.name != "name")
                 {
                     edit +=
                         &format!(" name=\"{}\"", stem.replace('&', "&amp;").replace('"', "&quot;"));
                 }
-                edits.push((attribute.range(), edit));
+                edits.push((attribute.range.clone(), edit));
             }
         }
         edits.into_iter().rev().for_each(|(range, edit)| text.replace_range(range, &edit));

@@ -1,10 +1,19 @@
-//! The boundary with MuJoCo's C library: its maths and its messages.
+//! The boundary with MuJoCo's C library: its maths, its messages and its plugins.
 
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Once;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use mujoco_rs::prelude::{MjLogMessage, MjtLogLevel};
-use organism_base::{Error, ErrorKind, Result, ensure};
+use organism_base::{Context, Error, ErrorKind, Result, ensure, files};
+
+/// The plugins that come with MuJoCo. They call no maths but what is pinned here, which others might.
+const PLUGINS: [&str; 4] =
+    ["libactuator.so", "libelasticity.so", "libsdf_plugin.so", "libsensor.so"];
+/// Where they lie, from the library's folder: in MuJoCo's wheel and our archive, and in its releases.
+const PLUGIN_FOLDERS: [&str; 2] = ["plugin", "../bin/mujoco_plugin"];
 
 /// Defines C library functions in terms of the `libm` crate.
 ///
@@ -55,10 +64,47 @@ pub fn prepare() -> Result<()> {
             handler: unsafe extern "C-unwind" fn(*const MjLogMessage),
         ) -> *const ();
     }
-    static HANDLER: Once = Once::new();
-    // SAFETY: every use of MuJoCo starts here, and `Once` holds other threads back meanwhile.
-    HANDLER.call_once(|| _ = unsafe { mju_setLogHandler(handle) });
+    static PREPARED: OnceLock<Result<()>> = OnceLock::new();
+    let prepared = PREPARED.get_or_init(|| {
+        // SAFETY: every use of MuJoCo starts here, and other threads are held back meanwhile.
+        unsafe { mju_setLogHandler(handle) };
+        load_plugins()
+    });
+    prepared.clone()
+}
+
+/// A plugin that is absent is named by MuJoCo, once a model asks for it.
+fn load_plugins() -> Result<()> {
+    unsafe extern "C-unwind" {
+        fn mj_loadPluginLibrary(path: *const c_char);
+    }
+    let Some(library) = library_path() else { return Ok(()) };
+    for name in PLUGINS {
+        let places =
+            PLUGIN_FOLDERS.map(|within| files::folder_of(&library).join(within).join(name));
+        let Some(plugin) = places.iter().find(|place| place.is_file()) else { continue };
+        let failed = || format!("cannot load {}", plugin.display());
+        let path = CString::new(plugin.as_os_str().as_bytes()).with_context(failed)?;
+        // SAFETY: the path ends in NUL, and the plugin comes from the same place as the library.
+        guarded(|| unsafe { mj_loadPluginLibrary(path.as_ptr()) }).with_context(failed)?;
+    }
     Ok(())
+}
+
+/// The file that MuJoCo was loaded from.
+fn library_path() -> Option<PathBuf> {
+    unsafe extern "C" {
+        fn dladdr(address: *const c_void, about: *mut [*const c_char; 4]) -> c_int;
+    }
+    // C's `Dl_info`: four pointers, of which the first is to the file's name.
+    let mut about = [std::ptr::null(); 4];
+    // SAFETY: the version's text lies within the library. On success the name ends in NUL, and
+    // lasts as long as the library does.
+    let name = unsafe {
+        let found = dladdr(mujoco_rs::mujoco_c::mj_versionString().cast(), &mut about) != 0;
+        found.then(|| CStr::from_ptr(about[0]))?
+    };
+    Some(Path::new(OsStr::from_bytes(name.to_bytes())).into())
 }
 
 /// What MuJoCo said as it gave up.
