@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use organism_base::{Context, Result, ensure, files};
+use organism_base::{Context, Result, bail, ensure, files};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -15,7 +15,8 @@ pub struct Jobs {
 }
 
 /// Submits `organism COMMAND RUN ARGUMENTS --shard I/N` for each shard, and then `--merge N`.
-/// `options` go to both calls of sbatch, and take precedence over the job's name and log.
+/// `options` go to both calls of sbatch, and take precedence over the job's name and log. An
+/// `--array` among them is for the shards alone.
 pub fn submit(
     command: &str,
     run: &Path,
@@ -23,6 +24,7 @@ pub fn submit(
     shards: u32,
     options: &[String],
 ) -> Result<Jobs> {
+    let (array, options) = take_array(options, shards)?;
     let run = run.canonicalize()?;
     let logs = run.join("slurm");
     files::create_folder(&logs)?;
@@ -39,8 +41,9 @@ pub fn submit(
         let mut child = Command::new("sbatch")
             .arg("--parsable")
             .args(own)
-            .args(options)
+            .args(&options)
             .arg(last)
+            .env_remove("SBATCH_ARRAY_INX")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -56,12 +59,11 @@ pub fn submit(
             "sbatch failed: {}",
             String::from_utf8_lossy(&output.stderr).trim()
         );
-        let printed = String::from_utf8_lossy(&output.stdout);
-        Ok(printed.trim().split(';').next().unwrap_or_default().to_owned())
+        job_id(&String::from_utf8_lossy(&output.stdout))
     };
     let array_job = sbatch(
         [format!("--job-name=organism-{command}"), log("%A-%a")],
-        format!("--array=1-{shards}"),
+        format!("--array={array}"),
         format!("--shard \"$SLURM_ARRAY_TASK_ID/{shards}\""),
     )?;
     // After any outcome, so that the merge is there to name a shard that failed.
@@ -72,4 +74,42 @@ pub fn submit(
     )
     .with_context(|| format!("job {array_job} was submitted, but not its merge"))?;
     Ok(Jobs { array_job, merge_job, logs: logs.display().to_string() })
+}
+
+/// `--parsable` prints `ID` or `ID;CLUSTER` on a line, and some sites print a banner around it.
+fn job_id(printed: &str) -> Result<String> {
+    let starts = printed.lines().filter_map(|line| line.trim().split(';').next());
+    let is_id = |start: &&str| !start.is_empty() && start.bytes().all(|byte| byte.is_ascii_digit());
+    match starts.rev().find(is_id) {
+        Some(id) => Ok(id.into()),
+        None => bail!("sbatch printed no job id, but `{:.500}`; see squeue", printed.trim()),
+    }
+}
+
+/// Parts the user's options into the indices of the job array, and the rest.
+fn take_array(options: &[String], shards: u32) -> Result<(String, Vec<&String>)> {
+    let (mut array, mut rest, mut options) = (format!("1-{shards}"), Vec::new(), options.iter());
+    while let Some(option) = options.next() {
+        // sbatch also takes any start of a long option that is no other's.
+        let is_long = |name: &str| name.starts_with("--ar") && "--array".starts_with(name);
+        if option == "-a" || is_long(option) {
+            array = options.next().context("sbatch's --array needs a value")?.clone();
+        } else if let Some((_, value)) = option.split_once('=').filter(|parts| is_long(parts.0)) {
+            array = value.into();
+        } else if let Some(value) = option.strip_prefix("-a") {
+            array = value.into();
+        } else {
+            rest.push(option);
+        }
+    }
+    // As in 1-31:2,32%4, where a step follows the colon and a limit the percent sign.
+    let ranges = array.split('%').take(1).flat_map(|indices| indices.split(','));
+    let mut ends =
+        ranges.flat_map(|range| range.split(':').take(1)).flat_map(|range| range.split('-'));
+    ensure!(
+        ends.all(|end| end.parse().is_ok_and(|shard| (1..=shards).contains(&shard))),
+        "--array={array} must name only shards, which are 1 to {shards}; change it or --shards, \
+         as in --shards {shards} -- --array=1-{shards}%4"
+    );
+    Ok((array, rest))
 }

@@ -42,7 +42,7 @@ impl Run {
             .collect();
         let stillborn = names.iter().any(|name| name == LOCK)
             && names.iter().all(|name| {
-                [LOCK, "inputs"].contains(&&**name) || name.starts_with(files::PARTIAL)
+                name.starts_with(LOCK) || name == "inputs" || name.starts_with(files::PARTIAL)
             });
         ensure!(
             names.is_empty() || stillborn,

@@ -32,6 +32,7 @@ pub struct Stop {
 
 pub struct Scheduler<'a> {
     run: &'a mut Run,
+    lock: &'a Lock,
     rig: &'a Rig,
     watcher: &'a dyn Watcher,
     stop: Stop,
@@ -53,7 +54,7 @@ impl<'a> Scheduler<'a> {
     /// Takes a run up at its last sound checkpoint. `total` changes how many blocks it is to have.
     pub fn new(
         run: &'a mut Run,
-        _lock: &'a Lock,
+        lock: &'a Lock,
         rig: &'a Rig,
         total: Option<u64>,
         watcher: &'a dyn Watcher,
@@ -98,6 +99,7 @@ impl<'a> Scheduler<'a> {
         let (last, started, earlier_wall_s) = (ledger.rows.pop(), Instant::now(), events.wall_s());
         Ok(Self {
             run,
+            lock,
             rig,
             watcher,
             stop,
@@ -159,6 +161,7 @@ impl<'a> Scheduler<'a> {
 
     /// Appends a row. One that the ledger already has is compared with it, and never rewritten.
     fn enter(&mut self, row: &Row, trace: Option<&Trace>) -> Result<()> {
+        self.lock.check_held()?;
         let known = self.ahead.pop();
         known.as_ref().map(|known| known.confirm(row)).transpose()?;
         if self.lost.get(&row.block).copied().flatten().is_some_and(|noted| noted != row.chain) {

@@ -8,6 +8,7 @@ mod bodies;
 mod controllers;
 mod download;
 mod library;
+mod outside;
 mod resume;
 mod run;
 mod signals;

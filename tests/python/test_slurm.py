@@ -65,7 +65,7 @@ def test_a_failed_shard_is_named_and_once_run_again_the_table_is_the_local_one()
 def test_verify():
     head = organism("status", RUN)["head"]
     assert "identical: all blocks" in merge_log(
-        organism("verify", RUN, "--expect", head, "--slurm", "--shards", 2)
+        organism("verify", RUN, "--expect", head, "--slurm", "--shards", 2, "--", "-a1-2%1")
     )
     assert organism("status", RUN)["verification"]["standing"] == "verified"
     assert (

@@ -174,6 +174,9 @@ impl Audit {
         }
         let mut measured = vec![None; self.design.trials().len()];
         for entry in fs::read_dir(self.folder.join("shards")).into_iter().flatten().flatten() {
+            if entry.path().extension().is_none_or(|ending| ending != "jsonl") {
+                continue;
+            }
             for line in files::read(&entry.path())?.split(|&byte| byte == b'\n') {
                 if let Ok((design, at, result)) =
                     serde_json::from_slice::<(Fingerprint, usize, Measured)>(line)
