@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from command import ROOT, compile_wasm, organism
-from support import read_csv
+from command import BINARY, ROOT, compile_wasm, organism
+from support import call, read_csv
 
 CONTROLLERS = ROOT / "examples/controllers"
 SWING_UP = ROOT / "examples/swing-up.toml"
@@ -40,6 +40,13 @@ def test_a_module_with_several_actions_trots_the_quadruped():
         "refused 4 observations"
         in organism("run", "--controller", module, "--body", "cartpole", status=2)["error"]
     )
+
+
+def test_a_module_runs_under_a_clusters_limit_on_address_space():
+    module = compile_wasm(CONTROLLERS / "swing_up.c", Path("swing_up.wasm"))
+    capped = ["sh", "-c", 'ulimit -v 4000000 && exec "$@"', "sh", BINARY]
+    call(*capped, "run", SWING_UP, "--controller", module, "--out", "run")
+    call(*capped, "verify", "run")
 
 
 @pytest.mark.parametrize(
