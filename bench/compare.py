@@ -80,6 +80,7 @@ def brain(bench: Bench) -> Iterator[Row]:
     ]:
         path = bench.new(".csv")
         stimulate = ["stimulate", *network, "--activate", selector, "--rate", "100", "--out", path]
+        stimulate += ["--mode", "clamp"]
         fixed = min(organism(*stimulate, "--arithmetic", "fixed")["simulate_s"] for _ in range(7))
         replies = [organism(*stimulate) for _ in range(7)]
         ours = min(reply["simulate_s"] for reply in replies)

@@ -12,9 +12,12 @@ import scipy.sparse
 from command import ROOT
 
 
-def brian_spikes(edges: pd.DataFrame, forced: pd.DataFrame, driven: list[int]) -> pd.DataFrame:
+def brian_spikes(
+    edges: pd.DataFrame, forced: pd.DataFrame, driven: list[int], clamped: bool = True
+) -> pd.DataFrame:
     """One second of the model of Shiu et al. in Brian2, with the `driven` neurons firing as
-    `forced` says. Gives the other neurons' spikes as `tick` and `root_id`."""
+    `forced` says. Unless they are `clamped`, their inputs make them fire too. Gives all but the
+    forced spikes, as `tick` and `root_id`."""
     ids = pd.Index(np.unique(np.concatenate([edges.pre_root_id, edges.post_root_id, driven])))
     sources = pd.Index(driven)
     neurons = b2.NeuronGroup(
@@ -32,10 +35,11 @@ def brian_spikes(edges: pd.DataFrame, forced: pd.DataFrame, driven: list[int]) -
     monitor = b2.SpikeMonitor(neurons)
     network = b2.Network(neurons, generator, monitor)
 
-    edges = edges[~edges.post_root_id.isin(sources)]
+    if clamped:
+        edges = edges[~edges.post_root_id.isin(sources)]
     is_driven = edges.pre_root_id.isin(sources)
     for group, index, rows in [
-        (neurons, ids, edges[~is_driven]),
+        (neurons, ids, edges[~is_driven] if clamped else edges),
         (generator, sources, edges[is_driven]),
     ]:
         synapses = b2.Synapses(group, neurons, "w : volt", on_pre="g += w", delay=1.8 * b2.ms)
@@ -72,7 +76,7 @@ def python_loop_step_s(edges: pd.DataFrame, steps: int = 1000) -> float:
     neurons = int(edges.pre_root_id.max())
     places = (edges.post_root_id - 1, edges.pre_root_id - 1)
     weights = scipy.sparse.csr_matrix((edges.weight_mv, places), (neurons, neurons), np.float32)
-    model = mujoco.MjModel.from_xml_path(str(ROOT / "harness/src/body/mujoco/quadruped.xml"))
+    model = mujoco.MjModel.from_xml_path(str(ROOT / "harness/src/world/arena/quadruped.xml"))
     data = mujoco.MjData(model)
     activity = np.random.default_rng(1).random(neurons, np.float32)
     start = time.perf_counter()

@@ -77,7 +77,7 @@ def main() -> None:
             spikes = options.out / f"sugar_{rate_hz}Hz{'_silenced' * cut}.parquet"
             protocol = ["--activate", options.activate, "--rate", rate_hz, "--trials", TRIALS]
             silence = ["--silence", options.silence] if cut else []
-            organism("stimulate", *network, *protocol, *silence, "--out", spikes)
+            organism("stimulate", *network, *protocol, *silence, "--mode", "clamp", "--out", spikes)
             tables.append(firing_rates(spikes).assign(sugar_hz=rate_hz, silenced=cut))
 
     rates = pd.concat(tables).reset_index()

@@ -6,8 +6,9 @@
 use organism_audits::audit::{Audit, Found, Request, Results};
 use organism_audits::{Jobs, Replay, Shard, submit};
 use organism_base::{Result, Watcher, bail};
-use organism_connectome::inline_id_files;
 use organism_runs::Run;
+
+use crate::networks::{measures_with_ids, with_ids};
 
 /// Replays situations with parts of the brain cut and intact, and writes the effects into the run.
 pub fn audit(
@@ -68,21 +69,29 @@ fn prepare(
     step: Step,
     watcher: &dyn Watcher,
 ) -> Result<Audit> {
-    let organs = request.organs.iter().map(|organ| inline_id_files(organ, ".".as_ref()));
-    let request = Request { organs: organs.collect::<Result<_>>()?, ..request.clone() };
+    let request = Request {
+        organs: with_ids(&request.organs)?,
+        measures: measures_with_ids(&request.measures)?,
+        ..request.clone()
+    };
     let (rig, ledger) = (run.rig(None)?, run.ledger()?.sound()?);
     run.check_physics(&rig)?;
     let replay = Replay::new(run, &rig, &ledger)?;
-    let audit = match Audit::find(&replay, name, &request)? {
-        Found::Begun(audit) => audit,
-        Found::New { name, .. } if step == Step::Find => {
-            bail!("there is no audit {name} with these settings to merge")
+    let audit = loop {
+        match Audit::find(&replay, name, &request)? {
+            Found::Begun(audit) => break audit,
+            Found::New { name, .. } if step == Step::Find => {
+                bail!("there is no audit {name} with these settings to merge")
+            }
+            Found::New { name, design } => {
+                if let Some(audit) = Audit::create(&replay, &name, design, watcher)? {
+                    break audit;
+                }
+            }
         }
-        Found::New { name, design } => Audit::create(&replay, name, design, watcher)?,
     };
-    match step {
-        Step::Compute(shard) if !audit.is_finished() => audit.compute(&replay, shard, watcher)?,
-        _ => {}
+    if let Step::Compute(shard) = step {
+        audit.compute(&replay, shard, watcher)?;
     }
     Ok(audit)
 }

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use organism_base::{Context, Result, Watcher, ensure, files};
-use organism_harness::{Calibration, CalibrationMethod, Circuit, Columns, WiringTable};
+use organism_base::{Context, Result, Watcher, bail, ensure, files};
+use organism_harness::{Calibration, Circuit, Columns, WiringTable};
 use organism_kernel::Fingerprint;
-use organism_runs::Run;
+use organism_runs::{ControllerKind, Length, Run};
 use organism_scenarios::{DEFAULT_EXPERIMENT, Experiment, Mind, Provenance, Rig};
-use serde_json::json;
 
-use crate::networks::load_network;
+use crate::networks::load_species;
 
 /// What an experiment file cannot say.
 #[derive(Clone, Default)]
@@ -19,18 +18,56 @@ pub struct BuildOptions {
     pub controller: Option<Mind>,
     /// A run whose calibration to use, in place of measuring one.
     pub calibration_from: Option<PathBuf>,
+    /// A run whose body, network and controller to use, unless the experiment now names others.
+    pub inputs_from: Option<Run>,
+}
+
+/// A stored run's experiment, as long as the run is, with some `KEY=VALUE` changed.
+pub fn experiment_of(run: &Run, settings: &[String]) -> Result<Experiment> {
+    let mut experiment = run.manifest.experiment.clone();
+    if let Length::Blocks(blocks) = run.manifest.length {
+        experiment.run.blocks = experiment
+            .run
+            .blocks
+            .map(|_| blocks)
+            .or((blocks != experiment.planned_blocks()).then_some(blocks));
+    }
+    experiment.with(settings)
 }
 
 /// Loads an experiment's body and network, and calibrates the ports.
 pub fn build(experiment: Experiment, options: &BuildOptions, watcher: &dyn Watcher) -> Result<Rig> {
     experiment.idle_settings()?.iter().for_each(|idle| watcher.note(&format!("note: {idle}")));
-    let files = experiment.body.files()?;
-    if let Some(mind) = &options.controller {
+    if !experiment.legacy.is_empty() {
+        watcher.note("note: this experiment keeps the behaviour of format 1; --set 'legacy=[]' gives today's");
+    }
+    let source = options.inputs_from.as_ref();
+    let (stored_files, stored_mind) = source.map(|run| run.inputs(None)).transpose()?.unzip();
+    let is_as_stored = |same: &dyn Fn(&Experiment) -> bool| {
+        source.is_some_and(|run| same(&run.manifest.experiment))
+    };
+    let files = match stored_files
+        .filter(|_| is_as_stored(&|stored| stored.body.model == experiment.body.model))
+    {
+        Some(files) => files,
+        None => experiment.body.files()?,
+    };
+    let outside = stored_mind.clone().filter(|mind| !matches!(mind, Mind::Connectome(..)));
+    if let Some(mind) = options.controller.clone().or(outside) {
+        if let (Mind::Absent, Some(ControllerKind::Process { command })) =
+            (&mind, source.map(|run| &run.manifest.controller))
+        {
+            bail!(
+                "that run's controller was `{command}`. A command named in a run is never executed; give it with --controller"
+            );
+        }
+        let names_network = experiment.connectome.source != "surrogate"
+            && !is_as_stored(&|stored| stored.connectome == experiment.connectome);
         ensure!(
-            experiment.connectome.source == "surrogate" && options.calibration_from.is_none(),
+            !names_network && options.calibration_from.is_none(),
             "--controller takes the place of the connectome and its calibration; give only one of them"
         );
-        return Rig::new(experiment, files, mind.clone(), Provenance::default());
+        return Rig::new(experiment, files, mind, Provenance::default());
     }
 
     // All that can be refused quickly comes before the slow work of reading tables.
@@ -39,63 +76,41 @@ pub fn build(experiment: Experiment, options: &BuildOptions, watcher: &dyn Watch
         borrowed_calibration(folder, &experiment.wiring)
             .with_context(|| format!("the calibration of {}", folder.display()))
     };
-    let (calibration, calibration_from) =
-        options.calibration_from.as_ref().map(borrow).transpose()?.unzip();
-    let loaded = load_network(&experiment, watcher)?;
-    let provenance = Provenance { connectome: Some(loaded.origin), calibration_from };
+    let mut borrowed = options.calibration_from.as_ref().map(borrow).transpose()?;
+    // A calibration that the stored run had kept from elsewhere stays, while the ports do.
+    if let (None, Some(Run { manifest, .. })) = (&borrowed, source) {
+        let kept = manifest.calibration.as_ref().and_then(|own| {
+            match manifest.experiment.wiring == experiment.wiring {
+                true => Some(own.clone()),
+                false => own.kept_for(&manifest.experiment.wiring, &experiment.wiring).ok(),
+            }
+        });
+        borrowed = kept.zip(manifest.calibration_from);
+    }
+    let (calibration, calibration_from) = borrowed.unzip();
+    let (network, connectome) = match stored_mind.zip(source) {
+        Some((Mind::Connectome(network, _), run))
+            if run.manifest.experiment.connectome == experiment.connectome =>
+        {
+            (network, run.manifest.connectome.clone())
+        }
+        _ => load_species(&experiment, watcher)
+            .map(|loaded| (Arc::new(loaded.connectome), Some(loaded.origin)))?,
+    };
     Rig::new(
         experiment,
         files,
-        Mind::Connectome(Arc::new(loaded.connectome), calibration),
-        provenance,
+        Mind::Connectome(network, calibration),
+        Provenance { connectome, calibration_from },
     )
 }
 
 /// A run's calibration and its chain head, if it was measured for the ports of `table`.
 fn borrowed_calibration(folder: &Path, table: &WiringTable) -> Result<(Calibration, Fingerprint)> {
     let run = Run::open(folder)?;
-    let mut calibration =
-        run.manifest.calibration.clone().context("that run has an outside controller")?;
-    let theirs = &run.manifest.experiment.wiring;
-    ensure!(
-        theirs.calibration == table.calibration && table.calibration != CalibrationMethod::Off,
-        "that run's wiring.calibration is {} and this one's is {}; they must be the same, and not \"off\"",
-        json!(theirs.calibration),
-        json!(table.calibration)
-    );
-
-    let calibrated = || table.live_inputs().filter(|(_, input)| input.readout.is_some());
-    for (name, input) in calibrated() {
-        let same =
-            theirs.inputs.get(name).filter(|_| calibration.inputs.contains_key(name)).is_some_and(
-                |their| {
-                    (&their.cells, their.paired, &their.readout, their.max_rate_hz)
-                        == (&input.cells, input.paired, &input.readout, input.max_rate_hz)
-                },
-            );
-        ensure!(
-            same,
-            "that run has no wiring.inputs.{name} with the same cells, rate and read-out"
-        );
-    }
-    for (name, readout) in
-        table.live_readouts().filter(|(name, _)| calibration.full_hz.contains_key(*name))
-    {
-        let their = &theirs.readouts[name];
-        let same = (&their.cells, their.paired, their.full_hz)
-            == (&readout.cells, readout.paired, readout.full_hz);
-        ensure!(same, "that run's wiring.readouts.{name} has other cells or another full_hz");
-    }
-    calibration.inputs.retain(|name, _| calibrated().any(|(own, _)| own == name));
-    ensure!(
-        !calibration.inputs.is_empty(),
-        "no input here names a read-out, so none of it applies"
-    );
-    let is_heard = |name: &String| table.live_readouts().any(|(own, _)| own == name);
-    calibration.full_hz.retain(|name, _| is_heard(name));
-    calibration.weights.retain(|name, _| is_heard(name));
-    // This describes that run's network, and not this one.
-    calibration.reach_hz.clear();
+    let calibration =
+        run.manifest.calibration.as_ref().context("that run has an outside controller")?;
+    let calibration = calibration.kept_for(&run.manifest.experiment.wiring, table)?;
     calibration.refuse_dead_pathways(table)?;
     Ok((calibration, run.ledger()?.sound()?.head().unwrap_or(run.chain_start())))
 }

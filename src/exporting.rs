@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use organism_audits::Replay;
 use organism_base::{Counter, Error, Result, Watcher, bail, files};
+use organism_harness::Trace;
 use organism_plots::{Film, export_tables, export_tape, write_animation};
 use organism_runs::Run;
 use organism_scenarios::BlockRange;
@@ -12,7 +13,7 @@ use organism_scenarios::BlockRange;
 /// What to write of some blocks.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
-    /// `traces.ENDING` and `spikes.ENDING`, where that is `csv`, `csv.gz` or `parquet`.
+    /// `traces.ENDING`, `spikes.ENDING` and `gains.ENDING`, where that is `csv`, `csv.gz` or `parquet`.
     Tables(&'static str),
     /// `block-N.ENDING`, where that is `gif`, or `mp4`, which needs ffmpeg.
     Animation(&'static str),
@@ -57,9 +58,14 @@ pub fn export(
             }
             Format::Animation(ending) => {
                 let counter = Counter::new(watcher, "blocks", blocks.last - blocks.first + 1);
-                replay.each(blocks.first, blocks.last, |block, trace| {
+                replay.each(blocks.first, blocks.last, |block, run| {
+                    let mut trace = Trace::new(
+                        &rig.columns,
+                        film.detail(rig.experiment.steps_per_block, rig.columns.step_s)?,
+                    );
+                    run(&mut trace)?;
                     let path = folder.join(format!("block-{block}.{ending}"));
-                    write_animation(&path, trace, film)?;
+                    write_animation(&path, &trace, film)?;
                     written.push(path);
                     counter.tick()
                 })?

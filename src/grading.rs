@@ -21,7 +21,7 @@ pub fn grade(runs: &[Run]) -> Result<Vec<(String, Grade)>> {
         let blocks: Vec<u64> = (1..=ledger.blocks()).collect();
         grades.extend(Replay::new(run, &rig, &ledger)?.map(
             &blocks,
-            Detail::Numbers,
+            Detail::OneIn(u32::MAX / 2),
             |block, record, _| {
                 let ungraded =
                     || format!("the world of {folder} has no grader; `status` gives its rewards");

@@ -3,23 +3,54 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use organism_base::{Result, Watcher, ensure, files};
+use organism_base::{Outputs, Result, Watcher, ensure, files};
 use organism_connectome::{
     Connectome, Key, Loaded, Neurons, Origin, Values, inline_id_files, write_table,
 };
+use organism_harness::Measure;
 use organism_kernel::Fingerprint;
 use organism_scenarios::Experiment;
 use serde::Serialize;
 
 /// The network that an experiment asks for. Tables are downloaded and parsed only once.
-pub fn load_network(experiment: &Experiment, watcher: &dyn Watcher) -> Result<Loaded> {
+pub(crate) fn load_species(experiment: &Experiment, watcher: &dyn Watcher) -> Result<Loaded> {
     experiment.connectome.load(experiment.model.synapse_mv, watcher)
 }
 
-/// The neurons that any of the selectors matches. `id=@FILE` is taken from the working folder.
-pub fn select(neurons: &Neurons, selectors: &[String]) -> Result<Vec<u32>> {
-    let inlined = selectors.iter().map(|selector| inline_id_files(selector, ".".as_ref()));
-    neurons.select(&inlined.collect::<Result<Vec<_>>>()?)
+/// The same as the experiment's animal has it.
+pub fn load_network(experiment: &Experiment, watcher: &dyn Watcher) -> Result<Loaded> {
+    let species = load_species(experiment, watcher)?;
+    Ok(match experiment.animal.network(&species.connectome, experiment.seed) {
+        Some(own) => species.with(own),
+        None => species,
+    })
+}
+
+/// The neurons that any of the selectors matches. `id=@FILE` is taken from the working folder, and
+/// `port=` from the experiment's wiring.
+pub fn select(
+    experiment: &Experiment,
+    neurons: &Neurons,
+    selectors: &[String],
+) -> Result<Vec<u32>> {
+    neurons.select_among(
+        &with_ids(selectors)?,
+        &organism_harness::ports_alone(&experiment.wiring, neurons),
+    )
+}
+
+/// Selectors with the ids of any `id=@FILE` written out, from the working folder.
+pub(crate) fn with_ids(selectors: &[String]) -> Result<Vec<String>> {
+    selectors.iter().map(|selector| inline_id_files(selector, ".".as_ref())).collect()
+}
+
+/// The same for the selectors of measures.
+pub(crate) fn measures_with_ids(measures: &[Measure]) -> Result<Vec<Measure>> {
+    let inline = |measure: &Measure| match measure {
+        Measure::Rate(cells) => inline_id_files(cells, ".".as_ref()).map(Measure::Rate),
+        other => Ok(other.clone()),
+    };
+    measures.iter().map(inline).collect()
 }
 
 /// A network in a few figures.
@@ -64,7 +95,7 @@ pub fn export_network(loaded: &Loaded, synapse_mv: f64, out: &Path) -> Result<()
     }
     let Connectome { neurons, graph } = &loaded.connectome;
     let (mut edges, id) = (graph.edges(), |cell: u32| neurons.ids()[cell as usize] as i64);
-    write_table(out, &["pre_root_id", "post_root_id", "weight_mv"], |rows| {
+    write_table(&Outputs::loose(), out, &["pre_root_id", "post_root_id", "weight_mv"], |rows| {
         loop {
             let some: Vec<_> = edges.by_ref().take(1 << 16).collect();
             rows(vec![

@@ -17,7 +17,7 @@ pub struct Simulation {
     organism: Organism,
     /// How many have ended.
     blocks: u64,
-    /// The controller as the last of them left it.
+    /// As the last of them left it.
     state: State,
     /// Of the block under way.
     situation: Option<String>,
@@ -51,7 +51,7 @@ impl Simulation {
     pub fn new(rig: impl Into<Arc<Rig>>) -> Result<Self> {
         let rig = rig.into();
         let organism = rig.organism()?;
-        Ok(Self { state: organism.controller.save(), rig, organism, blocks: 0, situation: None })
+        Ok(Self { state: organism.save(), rig, organism, blocks: 0, situation: None })
     }
 
     /// Its constant half.
@@ -79,27 +79,26 @@ impl Simulation {
     pub fn begin(&mut self, situation: &str) -> Result<()> {
         let (experiment, block) = (&self.rig.experiment, self.blocks + 1);
         let plan = self.rig.plan_drawn(
-            experiment.seed,
+            self.rig.seed(),
             Slot { situation, ..experiment.drawn_as(block) },
             block,
         )?;
         if self.situation.replace(situation.into()).is_some() {
             self.organism.controller = self.rig.controller()?;
-            self.organism.controller.load(&self.state)?;
+            self.organism.load(&self.state)?;
         }
         self.organism.begin(&plan)
     }
 
     /// Moves on by one of the world's steps, and gives its reward.
     pub fn step(&mut self) -> Result<f64> {
-        self.organism.step(None)
+        self.organism.step(&mut ())
     }
 
     /// Ends the block, after however many steps.
     pub fn end(&mut self) -> Result<Record> {
         let record = self.organism.end()?;
-        (self.blocks, self.state, self.situation) =
-            (self.blocks + 1, self.organism.controller.save(), None);
+        (self.blocks, self.state, self.situation) = (self.blocks + 1, self.organism.save(), None);
         Ok(record)
     }
 
@@ -139,7 +138,7 @@ impl Simulation {
             snapshot.rig == simulation.rig.fingerprint(),
             "the snapshot is of another experiment"
         );
-        simulation.organism.controller.load(&snapshot.state)?;
+        simulation.organism.load(&snapshot.state)?;
         (simulation.blocks, simulation.state) = (snapshot.blocks, snapshot.state.clone());
         if let Some((situation, steps)) = &snapshot.under_way {
             simulation.begin(situation)?;
@@ -150,7 +149,9 @@ impl Simulation {
 
     /// Of the controller as the last block left it: a ledger's `state_sha256`.
     pub fn state_fingerprint(&self) -> Fingerprint {
-        self.state.fingerprint()
+        let mut state = self.state.clone();
+        state.sections.remove(organism_harness::BODY_SECTION);
+        state.fingerprint()
     }
 
     /// The body's state, under the names of the rig's `columns.state`.

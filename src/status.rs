@@ -40,6 +40,8 @@ pub struct Status {
     pub verification: Option<CheckStatus>,
     /// By name.
     pub audits: Vec<AuditStatus>,
+    /// What a reader must know of its brain, in sentences.
+    pub caveats: Vec<String>,
     /// Of its ledger.
     #[serde(flatten)]
     pub summary: Summary,
@@ -77,12 +79,15 @@ pub struct AuditStatus {
     pub finished: bool,
 }
 
-/// Reads a run's ledger and events. Nothing is replayed.
+/// Reads a run, and holds its files against their hashes. Nothing is replayed.
 pub fn status(run: &Run) -> Result<Status> {
     let running = run.is_being_written();
-    let (manifest, ledger, events) = (&run.manifest, run.ledger()?.sound()?, run.events()?);
+    let (manifest, (ledger, events)) = (&run.manifest, run.inspect()?);
     let (summary, complete) = (ledger.summary(), run.is_whole(&ledger));
-    let audit = |audit: Audit| AuditStatus { finished: audit.is_finished(), name: audit.name };
+    let audit = |audit: Audit| {
+        audit.is_finished().then(|| audit.results()).transpose()?;
+        Ok(AuditStatus { finished: audit.is_finished(), name: audit.name })
+    };
     Ok(Status {
         run: run.folder.to_string_lossy().into(),
         state: match (running, complete) {
@@ -113,7 +118,8 @@ pub fn status(run: &Run) -> Result<Status> {
             time: time.into(),
             checked: check.describe(),
         }),
-        audits: Audit::all(run)?.into_iter().map(audit).collect(),
+        audits: Audit::all(run)?.into_iter().map(audit).collect::<Result<_>>()?,
+        caveats: run.caveats(&events),
         summary,
     })
 }

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use organism_audits::audit::Audit;
+use organism_audits::sweep::Sweep;
 use organism_audits::{Jobs, Replay, Shard, Verify, interruption_test, submit};
-use organism_base::{Context, Result, Watcher, ensure};
+use organism_base::{Cause, Context, Damage, Result, Watcher, ensure};
+use organism_plots::Page;
 use organism_runs::{Event, Interruption, Run, Scope, Verification};
 use organism_scenarios::Mind;
 use serde::Serialize;
@@ -26,8 +28,20 @@ impl Checked {
     }
 }
 
-/// Checks a run's files against their hashes, and its ledger against a replay.
+/// Checks a run's files against their hashes, and its ledger against a replay. A sweep's trials are
+/// all computed again.
 pub fn verify(folder: &Path, what: &Verify, watcher: &dyn Watcher) -> Result<Checked> {
+    if Sweep::is_in(folder) {
+        ensure!(
+            what.blocks.is_none() && what.expect.is_none() && !what.controller_only,
+            "a sweep is verified whole, with no options"
+        );
+        return conclude(
+            folder,
+            Sweep::open(folder).and_then(|sweep| sweep.verify(what.process.clone(), watcher)),
+            watcher,
+        );
+    }
     checked(folder, watcher, |run| what.run(run, Some(Shard::WHOLE), watcher))
 }
 
@@ -80,11 +94,17 @@ pub fn submit_verify(
         what.blocks.iter().map(|blocks| format!("--blocks={blocks}")).collect();
     arguments.extend(what.expect.iter().map(|head| format!("--expect={head}")));
     arguments.extend(what.controller_only.then(|| "--controller-only".into()));
-    if let Some(Mind::Process { command, timeout }) = &what.process {
-        arguments.push(format!("--controller={command}"));
-        arguments.push(format!("--controller-timeout={}", humantime::format_duration(*timeout)));
-    }
+    arguments.extend(process_arguments(what.process.as_ref()));
     submit("verify", folder, &arguments, shards, sbatch_options)
+}
+
+/// The options that give a command this process.
+pub(crate) fn process_arguments(process: Option<&Mind>) -> Vec<String> {
+    let Some(Mind::Process { command, timeout }) = process else { return Vec::new() };
+    vec![
+        format!("--controller={command}"),
+        format!("--controller-timeout={}", humantime::format_duration(*timeout)),
+    ]
 }
 
 /// Runs two cycles in one go and through a checkpoint, with negative controls.
@@ -99,12 +119,30 @@ fn checked(
     watcher: &dyn Watcher,
     check: impl FnOnce(&Run) -> Result<Verification>,
 ) -> Result<Checked> {
-    let verification = match Run::open(folder) {
-        Ok(run) => check(&run)?,
+    match Run::open(folder) {
+        Ok(run) => conclude(folder, Ok(check(&run)?), watcher),
+        Err(error) => conclude(folder, Err(error), watcher),
+    }
+}
+
+/// Records a check, or the damage that prevented it. A page that it contradicts does not stay.
+fn conclude(folder: &Path, made: Result<Verification>, watcher: &dyn Watcher) -> Result<Checked> {
+    let verification = match made {
+        Ok(verification) => verification,
         Err(error) => {
             Verification::new(Scope::WholeLoop, vec![error.damage().cloned().ok_or(error)?])
         }
     };
+    let page = Page::in_folder(folder);
+    let has_lost_rows = |finding: &&Damage| {
+        finding.cause == Cause::CutShort && Run::open(folder).and_then(|run| run.inspect()).is_err()
+    };
+    let against = verification.objection().or(verification.findings.iter().find(has_lost_rows));
+    if let Some(Err(error)) =
+        against.filter(|_| page.exists()).map(|damage| page.write_failure(folder, &damage.message))
+    {
+        watcher.note(&format!("note: {} is out of date: {error}", page.file.display()));
+    }
     Ok(Checked {
         recorded: record(folder, Event::Verify(verification.clone()), watcher),
         verification,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ndarray::{ArrayView1, ArrayView2, Axis};
-use organism_base::{Context, Result, shortened};
+use organism_base::{Context, Result, counted, shortened};
 use organism_harness::{Detail, Trace};
 use organism_runs::{Ledger, Run};
 use serde::Serialize;
@@ -84,7 +84,7 @@ impl Diff {
         let ([a, b], steps) = (self.blocks, &self.action_steps);
         let Some(block) = self.block else {
             return vec![match self.identical {
-                true => format!("identical: all {a} blocks"),
+                true => format!("identical: all {}", counted(a, "block")),
                 false => format!(
                     "The first {} blocks are identical, and then one run ends: they have {a} and {b}.",
                     a.min(b)
@@ -110,8 +110,8 @@ impl Diff {
                 Some("Motion and actions in this block are identical to the bit.".into())
             }
             None => Some(format!(
-                "The motion is identical to the bit: only actions differ, at {} steps {:?}.",
-                steps.len(),
+                "The motion is identical to the bit: only actions differ, at {} {:?}.",
+                counted(steps.len(), "step"),
                 &steps[..steps.len().min(10)]
             )),
         });
@@ -120,7 +120,7 @@ impl Diff {
 }
 
 /// No outside process is run: its stored actions stand in for it.
-pub fn diff(runs: [&Run; 2], detail: Detail) -> Result<Diff> {
+pub fn diff(runs: [&Run; 2]) -> Result<Diff> {
     let ledgers = [runs[0].ledger()?.sound()?, runs[1].ledger()?.sound()?];
     let mut rows = ledgers[0].rows.iter().zip(&ledgers[1].rows);
     let parted = rows.find_map(|(a, b)| {
@@ -154,9 +154,11 @@ pub fn diff(runs: [&Run; 2], detail: Detail) -> Result<Diff> {
 
     let trace = |side: usize| {
         let rig = runs[side].rig(None)?;
-        let traces =
-            Replay::new(runs[side], &rig, &ledgers[side])?
-                .map(&[block], detail, |_, _, trace| Ok(trace));
+        let traces = Replay::new(runs[side], &rig, &ledgers[side])?.map(
+            &[block],
+            Detail::Numbers,
+            |_, _, trace| Ok(trace),
+        );
         traces.with_context(|| runs[side].folder.display().to_string())
     };
     let (a, b) = rayon::join(|| trace(0), || trace(1));

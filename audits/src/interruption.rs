@@ -15,14 +15,14 @@ pub fn interruption_test(rig: &Rig, watcher: &dyn Watcher) -> Result<Interruptio
         rig.circuit().is_some(),
         "an outside controller starts each block afresh, so it has no state to interrupt"
     );
-    let (half, fresh) = (rig.experiment.cycle.len() as u64, rig.controller()?.save());
+    let (half, fresh) = (rig.experiment.cycle.len() as u64, rig.organism()?.save());
     let counter = Counter::new(watcher, "blocks", half * (3 + fresh.sections.len() as u64));
     let run_half = |organism: &mut organism_harness::Organism, after: u64| -> Result<State> {
         for block in after + 1..=after + half {
-            run_block(organism, &rig.plan(block)?, None)?;
+            run_block(organism, &rig.plan(block)?, &mut ())?;
             counter.tick()?;
         }
-        Ok(organism.controller.save())
+        Ok(organism.save())
     };
     let mut organism = rig.organism()?;
     let checkpoint = run_half(&mut organism, 0)?;
@@ -35,8 +35,8 @@ pub fn interruption_test(rig: &Rig, watcher: &dyn Watcher) -> Result<Interruptio
         let mut state: State = decode(&encode(&checkpoint))?;
         state.sections.retain(|name, _| Some(name) != *section);
         let mut organism = rig.organism()?;
-        organism.controller.load(&state)?;
-        Ok([organism.controller.save().fingerprint(), run_half(&mut organism, half)?.fingerprint()])
+        organism.load(&state)?;
+        Ok([organism.save().fingerprint(), run_half(&mut organism, half)?.fingerprint()])
     })?;
     let omissions: Vec<Omission> = (sections.iter().zip(&states))
         .filter_map(|(&section, &states)| {

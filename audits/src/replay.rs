@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use organism_base::{Context, Damage, Result, bail, ensure};
 use organism_harness::controller::Recorded;
 use organism_harness::world::Playback;
-use organism_harness::{Detail, Organism, Record, Trace};
-use organism_kernel::{Fingerprint, Hasher, State};
+use organism_harness::{Detail, Onlooker, Organism, Pieces, Record, Trace};
+use organism_kernel::{Fingerprint, State};
 use organism_runs::{Ledger, Platform, Recording, Row, Run, Scope};
 use organism_scenarios::Rig;
 
@@ -18,6 +18,9 @@ pub(crate) struct Stretch {
     pub after: u64,
     pub last: u64,
 }
+
+/// Replays one block before an onlooker, and checks it against the ledger.
+pub type Block<'a> = &'a mut dyn FnMut(&mut dyn Onlooker) -> Result<Record>;
 
 pub struct Replay<'a> {
     pub run: &'a Run,
@@ -65,10 +68,9 @@ impl<'a> Replay<'a> {
             // Of the checkpoints passed since the last block, the latest that is sound.
             let mut nearer =
                 self.checkpoints.range(passed..block).rev().map(|checkpoint| *checkpoint.0);
-            let after = match self.rig.circuit() {
-                Some(_) => nearer.find(|&after| self.state(after).is_ok()),
-                // An outside controller starts every block afresh.
-                None => Some(block - 1),
+            let after = match self.rig.carries_state() {
+                true => nearer.find(|&after| self.state(after).is_ok()),
+                false => Some(block - 1),
             };
             match (after, stretches.last_mut()) {
                 (None, Some(stretch)) => stretch.last = block,
@@ -79,20 +81,18 @@ impl<'a> Replay<'a> {
         stretches
     }
 
-    /// Replays a stretch. `detail` says which blocks to trace, and `each` is shown every one.
+    /// Replays a stretch. `each` is handed every block, and must run it once.
     pub(crate) fn stretch(
         &self,
         stretch: Stretch,
-        detail: impl Fn(u64) -> Option<Detail>,
-        mut each: impl FnMut(u64, Record, Option<Trace>) -> Result<()>,
+        mut each: impl FnMut(u64, Block) -> Result<()>,
     ) -> Result<()> {
         let mut organism = self.rig.organism()?;
-        if self.rig.circuit().is_some() {
-            organism.controller.load(&self.state(stretch.after)?)?;
+        if self.rig.carries_state() {
+            organism.load(&self.state(stretch.after)?)?;
         }
         for block in stretch.after + 1..=stretch.last {
-            let (record, trace) = self.block(&mut organism, block, detail(block))?;
-            each(block, record, trace)?;
+            each(block, &mut |onlooker| self.block(&mut organism, block, onlooker))?;
         }
         Ok(())
     }
@@ -111,40 +111,31 @@ impl<'a> Replay<'a> {
         let wanted = |block| blocks.binary_search(&block).is_ok();
         let made = workers::in_order(&self.stretches(blocks.clone()), |&stretch| {
             let mut made = Vec::new();
-            self.stretch(
-                stretch,
-                |block| wanted(block).then_some(detail),
-                |block, record, trace| {
-                    made.extend(
-                        trace
-                            .filter(|_| wanted(block))
-                            .map(|trace| make(block, record, trace))
-                            .transpose()?,
-                    );
-                    Ok(())
-                },
-            )?;
+            self.stretch(stretch, |block, run| {
+                if !wanted(block) {
+                    return run(&mut ()).map(drop);
+                }
+                let mut trace = Trace::new(&self.rig.columns, detail);
+                made.push(make(block, run(&mut trace)?, trace)?);
+                Ok(())
+            })?;
             Ok(made)
         })?;
         Ok(made.into_iter().flatten().collect())
     }
 
-    /// Traces blocks `first..=last` one after another, holding only one at a time.
+    /// Hands blocks `first..=last` to `visit`, one after another. It must run each once.
     pub fn each(
         &self,
         first: u64,
         last: u64,
-        mut visit: impl FnMut(u64, &Trace) -> Result<()>,
+        mut visit: impl FnMut(u64, Block) -> Result<()>,
     ) -> Result<()> {
         self.row(last)?;
         self.stretches(first..=last).into_iter().try_for_each(|stretch| {
-            self.stretch(
-                stretch,
-                |block| (block >= first).then_some(Detail::Everything),
-                |block, _, trace| {
-                    trace.filter(|_| block >= first).map_or(Ok(()), |trace| visit(block, &trace))
-                },
-            )
+            self.stretch(stretch, |block, run| {
+                if block >= first { visit(block, run) } else { run(&mut ()).map(drop) }
+            })
         })
     }
 
@@ -152,37 +143,50 @@ impl<'a> Replay<'a> {
         &self,
         organism: &mut Organism,
         block: u64,
-        detail: Option<Detail>,
-    ) -> Result<(Record, Option<Trace>)> {
-        let (row, recordings) = (self.row(block)?, self.run.recordings());
-        let recording_damage = |recording| Damage {
-            block: Some(block),
-            ..Damage::file(
-                &self.run.recording_path(recording),
-                format!("block {block} is not what the run computed"),
-            )
-        };
+        onlooker: &mut dyn Onlooker,
+    ) -> Result<Record> {
+        let (row, recordings, columns) =
+            (self.row(block)?, self.run.recordings(), &self.rig.columns);
         if recordings.contains(&Recording::Actions) {
-            let (actions, mut hasher) =
-                (self.run.read_recording(Recording::Actions, self.rig, block)?, Hasher::default());
-            hasher.numbers(&actions);
-            ensure!(hasher.finish() == row.actions, recording_damage(Recording::Actions));
+            let actions = self.run.actions(columns, row)?;
             if self.scope == Scope::PlantOnly {
                 organism.controller = Box::new(Recorded(actions.into_iter()));
             }
         }
-        let stored = recordings
-            .contains(&Recording::Observations)
-            .then(|| self.run.read_recording(Recording::Observations, self.rig, block));
-        let mut stored = stored.transpose()?;
-        if let Some(observations) = stored.take_if(|_| self.scope == Scope::ControllerOnly) {
-            organism.world = Box::new(Playback::new(&self.rig.columns, observations));
+        if self.scope == Scope::ControllerOnly {
+            let observations = self.run.read_recording(Recording::Observations, columns, block)?;
+            organism.world = Box::new(Playback::new(columns, observations));
         }
 
-        let detail = detail.or(stored.as_ref().map(|_| Detail::Numbers));
-        let mut trace = detail.map(|detail| Trace::new(organism.world.columns(), detail));
-        let (mut replayed, record) =
-            Row::compute(self.rig, organism, block, Fingerprint::default(), trace.as_mut())?;
+        let mut as_stored = true;
+        let mut checker = Pieces::new(
+            columns,
+            Detail::Numbers,
+            self.rig.experiment.steps_per_block,
+            |piece: &Trace| {
+                let stored = self.run.read_steps(
+                    Recording::Observations,
+                    columns,
+                    block,
+                    piece.first_step..piece.steps,
+                )?;
+                as_stored &= stored
+                    .iter()
+                    .zip(&piece.all_observations)
+                    .all(|(stored, own)| stored.to_bits() == own.to_bits());
+                Ok(())
+            },
+        );
+        let compares =
+            recordings.contains(&Recording::Observations) && self.scope != Scope::ControllerOnly;
+        let checker: &mut dyn Onlooker = if compares { &mut checker } else { &mut () };
+        let (mut replayed, record) = Row::compute(
+            self.rig,
+            organism,
+            block,
+            Fingerprint::default(),
+            &mut (onlooker, checker),
+        )?;
         if self.scope == Scope::ControllerOnly {
             replayed = Row {
                 actions: replayed.actions,
@@ -199,16 +203,8 @@ impl<'a> Replay<'a> {
             }
             .into());
         }
-        if let (Some(stored), Some(trace)) = (stored, &trace) {
-            let bits = |numbers: &[f64]| -> Vec<u64> {
-                numbers.iter().map(|number| number.to_bits()).collect()
-            };
-            ensure!(
-                bits(&stored) == bits(Recording::Observations.numbers(trace)),
-                recording_damage(Recording::Observations)
-            );
-        }
-        Ok((record, trace))
+        ensure!(as_stored, self.run.misrecorded(Recording::Observations, block));
+        Ok(record)
     }
 
     /// In a closed loop, other actions give another motion and the reverse. So a block whose
@@ -225,9 +221,12 @@ impl<'a> Replay<'a> {
                 ..damage
             });
         }
-        if self.scope == Scope::WholeLoop && self.run.recordings().contains(&Recording::Actions) {
+        if self.scope == Scope::WholeLoop
+            && self.run.recordings().contains(&Recording::Actions)
+            && !self.rig.carries_state()
+        {
             let plant = Self { scope: Scope::PlantOnly, checkpoints: BTreeMap::new(), ..*self };
-            plant.block(&mut self.rig.organism()?, block, None)?;
+            plant.block(&mut self.rig.organism()?, block, &mut ())?;
         }
         Ok(damage)
     }

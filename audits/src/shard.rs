@@ -29,6 +29,19 @@ impl Shard {
         format!("{}-of-{}", self.index, self.count)
     }
 
+    /// Removes the files in a folder that are named after shards, and then the folder if it is empty.
+    pub(crate) fn remove_files(folder: &std::path::Path) -> std::io::Result<()> {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let stem = name.split('.').next().unwrap_or_default();
+            if stem.replace("-of-", "/").parse::<Self>().is_ok() {
+                std::fs::remove_file(entry.path())?;
+            }
+        }
+        let _ = std::fs::remove_dir(folder);
+        Ok(())
+    }
+
     /// An error that names the `missing` shards, if there are any.
     pub(crate) fn require_none(missing: impl IntoIterator<Item = Self>) -> Result<()> {
         let mut missing: Vec<Self> = missing.into_iter().collect();

@@ -1,11 +1,80 @@
 //! Inference on paired differences, one for each seed.
 
 use organism_kernel::Stream;
+use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// The false-discovery rate.
+pub const LEVEL: f64 = 0.05;
 
 /// Up to this many pairs, every pattern of signs is tried; beyond, `DRAWS` of them.
 const EXACT_UP_TO: usize = 16;
 const DRAWS: u32 = 20_000;
+
+/// Up to this many, the patterns can be counted by halves.
+const BY_HALVES_UP_TO: usize = 32;
+
+/// The methods by which a study's tables follow from its trials. Stored studies keep theirs.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Version(u32);
+
+impl Version {
+    /// That of format 1, which stored no number.
+    pub const FIRST: Self = Self(1);
+    pub const LATEST: Self = Self(2);
+
+    /// The two-sided p-value of a paired permutation test. In the first version it is never below
+    /// 1 / 20,001 past 16 pairs.
+    pub fn p(self, differences: &[f64]) -> f64 {
+        match differences.len() {
+            _ if self == Self::FIRST => permutation_p(differences),
+            ..=BY_HALVES_UP_TO => exact_p(differences),
+            _ => permutation_p(differences).min(hoeffding_bound(differences)),
+        }
+    }
+}
+
+/// Counts every pattern of signs, as a pattern on the first half and one on the second.
+fn exact_p(differences: &[f64]) -> f64 {
+    let size: f64 = differences.iter().map(|difference| difference.abs()).sum();
+    let observed = differences.iter().sum::<f64>().abs() - 1e-12 * size;
+    if observed <= 0.0 {
+        return 1.0;
+    }
+    let sums = |half: &[f64]| {
+        let signed = |sums: Vec<f64>, &one: &f64| {
+            sums.iter().flat_map(|sum| [sum + one, sum - one]).collect()
+        };
+        half.iter().fold(vec![0.0], signed)
+    };
+    let (first, second) = differences.split_at(differences.len() / 2);
+    let (first, mut second) = (sums(first), sums(second));
+    second.sort_unstable_by(f64::total_cmp);
+    let above: usize = first
+        .iter()
+        .map(|own| second.len() - second.partition_point(|other| own + other < observed))
+        .sum();
+    // As many lie as far below zero.
+    2.0 * above as f64 / (first.len() as f64 * second.len() as f64)
+}
+
+/// No p-value of the test is above this, and it has no floor as a sampled one has.
+fn hoeffding_bound(differences: &[f64]) -> f64 {
+    let (sum, squares) =
+        differences.iter().fold((0.0, 0.0), |(sum, squares), one| (sum + one, squares + one * one));
+    if squares == 0.0 { 1.0 } else { 2.0 * libm::exp(-sum * sum / (2.0 * squares)) }
+}
+
+/// Wilson's 95% interval for a share, which unlike Student's has a width at 0 and at 1.
+pub fn share_interval(values: &[f64]) -> Option<[f64; 2]> {
+    const Z: f64 = 1.959_964;
+    let (share, count) = (mean(values), values.len() as f64);
+    let half = Z * (share * (1.0 - share) / count + Z * Z / (4.0 * count * count)).sqrt();
+    let bounds =
+        [-half, half].map(|side| (share + Z * Z / (2.0 * count) + side) / (1.0 + Z * Z / count));
+    (count > 1.0).then(|| [bounds[0].clamp(0.0, share), bounds[1].clamp(share, 1.0)])
+}
 
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
@@ -25,7 +94,7 @@ pub fn interval(values: &[f64]) -> Option<[f64; 2]> {
 
 /// The two-sided p-value of a paired permutation test: how often random signs on the differences
 /// give a sum as far from zero as theirs.
-pub fn permutation_p(differences: &[f64]) -> f64 {
+fn permutation_p(differences: &[f64]) -> f64 {
     let size: f64 = differences.iter().map(|difference| difference.abs()).sum();
     // Sums that are equal but for rounding count as ties.
     let observed = differences.iter().sum::<f64>().abs() - 1e-12 * size;
@@ -89,6 +158,25 @@ mod tests {
         assert!(close(&interval(&SLEEP).unwrap(), &[0.7001, 2.4599]));
         assert_eq!(permutation_p(&SLEEP), 4.0 / 1024.0);
         assert_eq!(interval(&[1.0]), None);
+    }
+
+    #[test]
+    fn counting_by_halves_gives_the_plain_count_and_has_no_floor() {
+        let mut stream = Stream::new(1, 1, "halves");
+        for pairs in (1..=12).cycle().take(200) {
+            let differences: Vec<f64> =
+                (0..pairs).map(|_| stream.below(7) as f64 * 0.1 - 0.2).collect();
+            assert_eq!(exact_p(&differences), permutation_p(&differences), "{differences:?}");
+            assert!(hoeffding_bound(&differences) >= exact_p(&differences));
+        }
+        assert_eq!(Version::LATEST.p(&[1.0; 24]), 2.0 / f64::from(1 << 24));
+        assert_eq!(Version::FIRST.p(&[1.0; 24]), 1.0 / 20_001.0);
+        assert!(Version::LATEST.p(&[1.0; 40]) < 1e-8);
+    }
+
+    #[test]
+    fn ten_successes_of_ten_have_wilsons_interval() {
+        assert!(close(&share_interval(&[1.0; 10]).unwrap(), &[0.7225, 1.0]));
     }
 
     #[test]

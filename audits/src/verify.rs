@@ -70,6 +70,11 @@ impl Verify {
             replay.scope = Scope::ControllerOnly;
         }
 
+        let contents_sha256 = run.observations_fingerprint();
+        if broken.is_none() {
+            finding(run.check_recordings(&rig.columns, &ledger), &mut findings)?;
+        }
+
         // A checkpoint cannot be judged by a row that has been edited.
         replay
             .checkpoints
@@ -100,9 +105,10 @@ impl Verify {
         let total = stretches.iter().map(|stretch| stretch.last - stretch.after).sum();
         let counter = Counter::new(watcher, "blocks", total);
         let replayed = workers::in_order(&stretches, |&stretch| {
-            replay.stretch(stretch, |_| None, |_, _, _| counter.tick())
+            replay.stretch(stretch, |_, run| run(&mut ()).and_then(|_| counter.tick()))
         });
         finding(replayed, &mut findings)?;
+        findings.dedup();
 
         if broken.is_some() {
             let parted = findings.iter().find_map(|finding| finding.parted);
@@ -115,6 +121,7 @@ impl Verify {
                 && run.is_whole(&ledger),
             head: ledger.head().filter(|_| broken.is_none()),
             reloads,
+            contents_sha256,
             ..Verification::new(replay.scope, findings)
         })
     }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use organism_base::{Context, Result, files};
-use organism_runs::{Run, Verification};
+use organism_base::{Context, Damage, Result, files};
+use organism_runs::{Recording, Run, Verification};
 
 use crate::shard::Shard;
 use crate::verify::Verify;
@@ -17,12 +17,8 @@ impl Verify {
 
     /// Forgets all shards' results, so that none can be merged on a later date as if it were new.
     pub fn clear_shards(run: &Run) -> Result<()> {
-        let folder = shard_folder(&run.folder);
-        match folder.exists() {
-            true => std::fs::remove_dir_all(&folder)
-                .with_context(|| format!("cannot remove {}", folder.display())),
-            false => Ok(()),
-        }
+        Shard::remove_files(&shard_folder(&run.folder))
+            .context("cannot remove the results of earlier shards")
     }
 
     /// One record from the replays of all `count` shards of this same check. The run's files may
@@ -52,6 +48,14 @@ impl Verify {
         Self::clear_shards(run)?;
 
         let mut findings = files.findings.clone();
+        if parts.iter().any(|part| part.contents_sha256 != files.contents_sha256)
+            && run.is_whole(&run.ledger()?)
+        {
+            findings.push(Damage::file(
+                &run.recording_path(Recording::Observations),
+                "it has changed since a shard checked it",
+            ));
+        }
         for found in parts.iter().flat_map(|part| &part.findings) {
             if !findings.contains(found) {
                 findings.push(found.clone());

@@ -4,11 +4,13 @@ mod damage;
 mod error;
 pub mod files;
 mod names;
+mod outputs;
 mod ranges;
 mod watcher;
 
 pub use damage::{Cause, Damage, Part};
 pub use error::{Context, Error, ErrorKind, Result};
-pub use names::{check_name, shortened, suggest};
+pub use names::{check_name, counted, decimal, shortened, suggest};
+pub use outputs::Outputs;
 pub use ranges::within;
 pub use watcher::{Counter, Watcher};

@@ -1,4 +1,4 @@
-//! Names that users give: checking, suggesting and shortening them.
+//! Names and numbers as people read them.
 
 use crate::ensure;
 use crate::error::Result;
@@ -28,7 +28,33 @@ pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a String>) -> S
     }
 }
 
-/// A name cut down to this many characters.
+/// A name cut down to this many characters. Its end stays, where selectors often differ.
 pub fn shortened(label: &str, most: usize) -> String {
-    if label.chars().count() > most { format!("{label:.0$}…", most - 1) } else { label.into() }
+    let (length, tail) = (label.chars().count(), most / 2);
+    match length > most {
+        true => format!(
+            "{label:.0$}…{1}",
+            most - 1 - tail,
+            label.chars().skip(length - tail).collect::<String>()
+        ),
+        false => label.into(),
+    }
+}
+
+/// Such as `1 seed` or `2 seeds`.
+pub fn counted(count: impl std::fmt::Display, thing: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {thing}{}", if count == "1" { "" } else { "s" })
+}
+
+/// With this many decimals, and a plus if `signed`. What rounds to zero has no sign.
+pub fn decimal(value: f64, decimals: usize, signed: bool) -> String {
+    let size = format!("{:.decimals$}", value.abs());
+    let sign = match () {
+        () if !size.contains(|digit| !"0.".contains(digit)) => "",
+        () if value < 0.0 => "-",
+        () if signed => "+",
+        () => "",
+    };
+    format!("{sign}{size}")
 }

@@ -4,6 +4,7 @@
 //! which a signal of 0.25, 0.5, 0.75 and 1 brings the read-out to that share of its full rate. It
 //! sees no scene and no reward, and is the same for every seed.
 
+mod keeping;
 mod probes;
 mod response;
 pub mod result;
@@ -136,8 +137,14 @@ fn full_rate(
         if curves().any(|curve| curve.channel == channel) { channel } else { other_side(channel) };
     let peaks =
         curves().filter(|curve| curve.channel == meant && !curve.is_dead()).map(Curve::peak_hz);
+    // The two sides share their weights, so the side that answers more has the higher full rate.
+    let mean_hz = |peaks: Vec<f64>| peaks.iter().sum::<f64>() / peaks.len() as f64;
+    let strength = mean_hz(peaks.clone().collect())
+        / mean_hz(curves().filter(|curve| !curve.is_dead()).map(Curve::peak_hz).collect());
     let found = match fitted_hz {
-        Some(fitted_hz) => peaks.reduce(f64::max).map(|strongest| strongest.min(fitted_hz)),
+        Some(fitted_hz) => {
+            peaks.reduce(f64::max).map(|strongest| strongest.min(fitted_hz * strength))
+        }
         None => peaks.reduce(f64::min),
     };
     found.unwrap_or(UNREACHED_HZ)

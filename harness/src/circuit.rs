@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use organism_base::{Context, Result, bail, ensure};
-use organism_connectome::Connectome;
-use organism_core::{Blueprint, Brain, Command, Readout, Signals};
+use organism_connectome::{Connectome, PortCells};
+use organism_core::{Blueprint, Brain, Command, Legacy, Readout, Signals};
 use organism_kernel::{Arithmetic, Number, Wiring, with_number};
 
 use crate::calibration::calibrate;
 use crate::calibration::result::Calibration;
 use crate::controller::interface::Controller;
+use crate::integers;
+use crate::intervention::Scope;
 use crate::ports::{Ports, explain};
 use crate::trace::Trace;
 
@@ -25,6 +27,8 @@ pub struct Circuit {
     pub signals: Signals,
     /// What read-outs can ask of the motor program.
     pub commands: Vec<Command>,
+    /// The cells that inputs drive and read-outs hear.
+    pub ports: PortCells,
     fresh: Box<dyn Controller>,
 }
 
@@ -37,7 +41,14 @@ impl Circuit {
         connectome: Arc<Connectome>,
         calibration: Option<Calibration>,
     ) -> Result<Self> {
-        with_number!(arithmetic, N => Self::of::<N>(blueprint, connectome, calibration))
+        let circuit =
+            with_number!(arithmetic, N => Self::of::<N>(blueprint, connectome, calibration))?;
+        if arithmetic == Arithmetic::Fixed
+            && !circuit.blueprint.legacy.contains(&Legacy::UncheckedValues)
+        {
+            integers::check(&circuit.blueprint, &circuit.connectome.graph)?;
+        }
+        Ok(circuit)
     }
 
     fn of<N: Number>(
@@ -48,8 +59,10 @@ impl Circuit {
         let (neurons, table) = (&connectome.neurons, &blueprint.table);
         let (signals, commands) = (Signals::of(&blueprint.columns), Self::check(&blueprint)?);
         let ports = Ports::find(table, &signals, neurons)?;
-        let from = neurons.select(&blueprint.learning.from).context("plasticity.from")?;
-        let to = neurons.select(&blueprint.learning.to).context("plasticity.to")?;
+        let cells = ports.cells();
+        let from =
+            neurons.select_among(&blueprint.learning.from, &cells).context("plasticity.from")?;
+        let to = neurons.select_among(&blueprint.learning.to, &cells).context("plasticity.to")?;
         let wiring = Arc::new(Wiring::<N>::new(&connectome.graph, &blueprint.model, [&from, &to])?);
         blueprint.plastic = [from, to];
 
@@ -66,7 +79,7 @@ impl Circuit {
             blueprint.channels.insert(name.clone(), channels);
         }
         let fresh = Box::new(Brain::new(wiring, &blueprint).map_err(explain).context("wiring")?);
-        Ok(Self { connectome, calibration, blueprint, signals, commands, fresh })
+        Ok(Self { connectome, calibration, blueprint, signals, commands, ports: cells, fresh })
     }
 
     /// Fails unless the settings fit the body, which takes no network to tell. Gives the commands.
@@ -109,9 +122,19 @@ impl Circuit {
         Ok(commands)
     }
 
-    /// The places of these signals' values, side by side.
-    pub fn signal_places(&self, names: &[String]) -> Result<Vec<u32>> {
-        self.signals.find_all(names).map_err(explain)
+    /// What names refer to in this brain.
+    pub fn scope(&self) -> Scope<'_> {
+        Scope { connectome: &self.connectome, ports: &self.ports, signals: Some(&self.signals) }
+    }
+
+    /// The source and target of each connection that learns, in the order of a brain's gains.
+    pub fn plastic_connections(&self) -> Vec<[u32; 2]> {
+        let ([from, to], graph) = (&self.blueprint.plastic, &self.connectome.graph);
+        let of_cell = |&pre: &u32| {
+            let targets = graph.targets[graph.row(pre as usize)].iter();
+            targets.filter(|post| to.binary_search(post).is_ok()).map(move |&post| [pre, post])
+        };
+        from.iter().flat_map(of_cell).collect()
     }
 
     /// A brain that has lived through nothing.

@@ -1,21 +1,27 @@
-//! Lesions and activations, resolved to cells.
+//! From the names in an intervention to the cells, connections and signals that they mean.
 
-use organism_base::{Context, Result};
-use organism_connectome::Neurons;
-use organism_core::{Conditions, Forced};
+use organism_base::{Context, Result, bail, ensure};
+use organism_connectome::{Connectome, PortCells};
+use organism_core::{Signals, Target};
 use organism_kernel::Stream;
 use organism_kernel::settings::one_or_more;
 use serde::{Deserialize, Serialize};
 
-use crate::circuit::Circuit;
+use crate::ports::explain;
 
-/// What cutting an organ does.
+/// A part of the brain that can be cut.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Organ {
     /// Selectors of the cells that are silenced.
     #[serde(deserialize_with = "one_or_more")]
     pub cells: Vec<String>,
+    /// Selectors of the sources of the connections that are cut.
+    #[serde(deserialize_with = "one_or_more")]
+    pub from: Vec<String>,
+    /// Selectors of their targets.
+    #[serde(deserialize_with = "one_or_more")]
+    pub to: Vec<String>,
     /// The signals that reach no input.
     pub senses: Vec<String>,
     /// Whether the reinforcement signal is held at zero.
@@ -24,66 +30,98 @@ pub struct Organ {
     pub motors: bool,
 }
 
-/// Something done to the brain for a block. The default does nothing.
-#[derive(Clone, Debug, Default)]
-pub struct Intervention {
-    /// Silenced, unless `rate_hz` is given.
-    pub cells: Vec<u32>,
-    /// The rate at which the cells are made to fire, and the name that keys their noise.
-    pub activation: Option<(f64, String)>,
-    muted: Vec<u32>,
-    reinforcement_held: bool,
-    motors_shuffled: bool,
+impl Organ {
+    /// The cells of a selector, or the connections of `SELECTOR -> SELECTOR`.
+    pub fn parse(text: &str) -> Self {
+        match text.split_once("->") {
+            Some((from, to)) => Self {
+                from: vec![from.trim().into()],
+                to: vec![to.trim().into()],
+                ..Self::default()
+            },
+            None => Self { cells: vec![text.into()], ..Self::default() },
+        }
+    }
 }
 
-impl Intervention {
-    /// Cuts the whole organ.
-    pub fn cut(organ: &Organ, circuit: &Circuit) -> Result<Self> {
-        Ok(Self {
-            cells: circuit.connectome.neurons.select(&organ.cells)?,
-            activation: None,
-            muted: circuit.signal_places(&organ.senses)?,
-            reinforcement_held: organ.reinforcement,
-            motors_shuffled: organ.motors,
-        })
+/// What names refer to.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// The network.
+    pub connectome: &'a Connectome,
+    /// What `port=` means.
+    pub ports: &'a PortCells,
+    /// `None` for a brain alone, which has no sense to cut.
+    pub signals: Option<&'a Signals>,
+}
+
+impl Scope<'_> {
+    /// The cells that any of the selectors matches, in order.
+    pub fn select(&self, selectors: &[String]) -> Result<Vec<u32>> {
+        self.connectome.neurons.select_among(selectors, self.ports)
     }
 
-    /// Silences these cells.
-    pub fn silence(cells: Vec<u32>) -> Self {
-        Self { cells, ..Self::default() }
-    }
-
-    /// Makes the cells of these selectors fire.
-    pub fn activate(cells: &[String], rate_hz: f64, neurons: &Neurons) -> Result<Self> {
-        let name = cells.join(";");
-        let cells = neurons.select(cells).context("activation")?;
-        Ok(Self { activation: Some((rate_hz, name)), ..Self::silence(cells) })
-    }
-
-    /// Whether it does anything other than to cells.
-    pub fn is_only_cells(&self) -> bool {
-        self.muted.is_empty() && !self.reinforcement_held && !self.motors_shuffled
-    }
-
-    /// The same, on a share of the cells. For one seed, a smaller share lies within a larger.
-    pub fn graded(&self, fraction: f64, seed: u64) -> Self {
-        let mut graded = self.clone();
-        Stream::new(seed, 0, "graded lesion").shuffle(&mut graded.cells);
-        graded.cells.truncate((fraction * self.cells.len() as f64 + 0.5) as usize);
-        graded.cells.sort_unstable();
-        graded
-    }
-
-    /// Adds it to a block's conditions.
-    pub fn apply(&self, conditions: &mut Conditions) {
-        match self.activation.clone() {
-            Some((rate_hz, name)) => {
-                conditions.forced.push(Forced { name, cells: self.cells.clone(), rate_hz })
+    /// All of an organ. Connections that do not exist are an error.
+    pub fn target(&self, organ: &Organ) -> Result<Target> {
+        let signals = self
+            .signals
+            .map(|signals| signals.find_all(&organ.senses))
+            .transpose()
+            .map_err(explain)?;
+        let connections = match (&organ.from[..], &organ.to[..]) {
+            ([], []) => None,
+            ([], _) | (_, []) => bail!("connections need both `from` and `to`"),
+            (from, to) => {
+                Some([self.select(from).context("from")?, self.select(to).context("to")?])
             }
-            None => conditions.silenced.extend(&self.cells),
-        }
-        conditions.muted.extend(&self.muted);
-        conditions.reinforcement_held |= self.reinforcement_held;
-        conditions.motors_shuffled |= self.motors_shuffled;
+        };
+        let target = Target {
+            cells: self.select(&organ.cells)?,
+            connections,
+            signals: signals.unwrap_or_default(),
+            reinforcement: organ.reinforcement,
+            motors: organ.motors,
+        };
+        ensure!(
+            target.connections.is_none() || self.connections(&target) > 0,
+            "this network has no connection from {:.80} to {:.80}",
+            organ.from.join(" or "),
+            organ.to.join(" or ")
+        );
+        Ok(target)
     }
+
+    /// How many connections a target names.
+    pub fn connections(&self, target: &Target) -> usize {
+        let (Some([from, to]), graph) = (&target.connections, &self.connectome.graph) else {
+            return 0;
+        };
+        let reached = from.iter().flat_map(|&cell| &graph.targets[graph.row(cell as usize)]);
+        reached.filter(|cell| to.binary_search(cell).is_ok()).count()
+    }
+}
+
+/// The same target with a share of its cells. For one seed, a smaller share lies within a larger.
+pub fn graded(target: &Target, fraction: f64, seed: u64) -> Target {
+    let mut graded = target.clone();
+    if fraction < 1.0 {
+        Stream::new(seed, 0, "graded lesion").shuffle(&mut graded.cells);
+        graded.cells.truncate((fraction * target.cells.len() as f64 + 0.5) as usize);
+        graded.cells.sort_unstable();
+    }
+    graded
+}
+
+/// Fails unless this share of the target can be taken. A share of 0 is a control, and takes none.
+pub fn check_fraction(target: &Target, fraction: f64) -> Result<()> {
+    ensure!(
+        fraction == 1.0 || target.is_only_cells(),
+        "a fraction needs a target that is only cells"
+    );
+    let cells = target.cells.len();
+    ensure!(
+        [0.0, 1.0].contains(&fraction) || fraction * cells as f64 >= 0.5,
+        "a fraction of {fraction} is none of its cells, of which it has {cells}"
+    );
+    Ok(())
 }

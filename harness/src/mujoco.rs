@@ -3,5 +3,6 @@
 pub mod files;
 pub mod library;
 pub mod model;
+mod parts;
 pub mod physics;
 mod xml;

@@ -1,21 +1,27 @@
 //! The closed loop. Everything that simulates a body comes through here.
 
 use organism_base::{Context, Error, ErrorKind, Result, ensure};
-use organism_kernel::{Fingerprint, Hasher};
+use organism_kernel::{Fingerprint, Hasher, State};
 
 use crate::controller::interface::Controller;
+use crate::onlooker::Onlooker;
 use crate::plan::Plan;
-use crate::trace::Trace;
 use crate::world::interface::{Outcome, World};
 
 /// The changing half of an experiment: a world, its controller, and the block under way.
 pub struct Organism {
-    /// It starts each block afresh.
+    /// It starts each block afresh, unless that block continues.
     pub world: Box<dyn World>,
     /// Its state carries over from block to block.
     pub controller: Box<dyn Controller>,
+    /// Where the last block left the body. It is kept only if some situation continues.
+    body: Option<Vec<f64>>,
     block: Option<Tally>,
 }
+
+/// The section of a state that holds the body. The state's fingerprint leaves it out, since the next
+/// block's trajectory covers it.
+pub const BODY_SECTION: &str = "body";
 
 /// A block so far.
 #[derive(Clone, Default)]
@@ -41,15 +47,15 @@ pub struct Record {
     pub trajectory: Fingerprint,
 }
 
-/// Runs one block. A `trace` only watches: it changes no bit of the result.
+/// Runs one block.
 pub fn run_block(
     organism: &mut Organism,
     plan: &Plan,
-    mut trace: Option<&mut Trace>,
+    onlooker: &mut dyn Onlooker,
 ) -> Result<Record> {
     organism.begin(plan)?;
     for _ in 0..plan.steps {
-        organism.step(trace.as_deref_mut())?;
+        organism.step(onlooker)?;
     }
     organism.end()
 }
@@ -57,13 +63,37 @@ pub fn run_block(
 impl Organism {
     /// Between blocks.
     pub fn new(world: Box<dyn World>, controller: Box<dyn Controller>) -> Self {
-        Self { world, controller, block: None }
+        Self { world, controller, body: None, block: None }
+    }
+
+    /// The same, able to go on from where a block leaves the body.
+    pub fn remembering_body(self) -> Self {
+        Self { body: Some(Vec::new()), ..self }
+    }
+
+    /// All that carries over to the next block.
+    pub fn save(&self) -> State {
+        let mut state = self.controller.save();
+        self.body.iter().for_each(|body| state.put(BODY_SECTION, body));
+        state
+    }
+
+    /// Takes up the sections that `state` has.
+    pub fn load(&mut self, state: &State) -> Result<()> {
+        if let Some(body) = &mut self.body {
+            let fits =
+                |saved: &Vec<f64>| [0, self.world.columns().state.len()].contains(&saved.len());
+            *body = state.get(BODY_SECTION, fits)?.unwrap_or_default();
+        }
+        self.controller.load(state)
     }
 
     /// Starts a block.
     pub fn begin(&mut self, plan: &Plan) -> Result<()> {
         self.block = None;
-        self.world.reset(plan)?;
+        let from =
+            self.body.as_deref().filter(|body| plan.conditions.continues && !body.is_empty());
+        self.world.reset(plan, from)?;
         self.controller.begin(&plan.conditions)?;
         let action = vec![0.0; self.world.columns().action.len()];
         self.block = Some(Tally { action, ..Tally::default() });
@@ -71,10 +101,10 @@ impl Organism {
     }
 
     /// Moves on by one of the world's steps, and gives its reward. A failure ends the block.
-    pub fn step(&mut self, trace: Option<&mut Trace>) -> Result<f64> {
+    pub fn step(&mut self, onlooker: &mut dyn Onlooker) -> Result<f64> {
         let tally = self.block.as_mut().context(NO_BLOCK)?;
         let number = tally.steps;
-        step(&mut *self.world, &mut *self.controller, tally, trace)
+        step(&mut *self.world, &mut *self.controller, tally, onlooker)
             .inspect_err(|_| self.block = None)
             .with_context(|| format!("step {number}"))
     }
@@ -84,6 +114,7 @@ impl Organism {
         ensure!(self.steps_done() != Some(0), "a block must have a step before it ends");
         let tally = self.block.take().context(NO_BLOCK)?;
         self.controller.end()?;
+        self.body.iter_mut().for_each(|body| self.world.state().clone_into(body));
         Ok(Record {
             reward: tally.total_reward / f64::from(tally.steps),
             outcome: self.world.outcome(),
@@ -107,6 +138,7 @@ impl Organism {
         Ok(Self {
             world: self.world.copy(),
             controller: self.controller.copy()?,
+            body: self.body.clone(),
             block: self.block.clone(),
         })
     }
@@ -118,7 +150,7 @@ fn step(
     world: &mut dyn World,
     controller: &mut dyn Controller,
     tally: &mut Tally,
-    mut trace: Option<&mut Trace>,
+    onlooker: &mut dyn Onlooker,
 ) -> Result<f64> {
     for motor_step in 0..world.columns().motor_steps {
         // The controller gets the senses and the last reward, and never the scene.
@@ -130,9 +162,7 @@ fn step(
         tally.actions.numbers(&tally.action);
         tally.trajectory.numbers(world.state());
         tally.trajectory.numbers(&tally.action);
-        if let Some(trace) = &mut trace {
-            trace.before_action(motor_step, world, controller, &tally.action);
-        }
+        onlooker.before_action(motor_step, world, controller, &tally.action);
 
         world.apply(&tally.action)?;
     }
@@ -145,8 +175,6 @@ fn step(
         tally.total_reward.is_finite(),
         Error::new(ErrorKind::Physics, "the physics has diverged")
     );
-    if let Some(trace) = trace {
-        trace.after_step(tally.last_reward);
-    }
+    onlooker.after_step(tally.last_reward, world, controller)?;
     Ok(tally.last_reward)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use organism_base::{Context, Error, Result, ensure, suggest};
-use organism_connectome::{Key, Neurons};
+use organism_connectome::{Key, Neurons, PortCells};
 use organism_core::{BlueprintError, Input, Readout, Signals, WiringTable};
 
 /// Some cells for each number of a signal, or for each channel of a read-out.
@@ -48,6 +48,21 @@ impl Ports {
         }
         Ok(ports)
     }
+
+    pub fn cells(&self) -> PortCells {
+        let [inputs, readouts] =
+            [&self.inputs, &self.readouts].map(|rows| rows.values().flatten().flatten().copied());
+        PortCells::new(inputs, readouts)
+    }
+}
+
+/// The ports of a brain that has no world: the cells of those of the table's rows that the network has.
+pub fn ports_alone(table: &WiringTable, neurons: &Neurons) -> PortCells {
+    let found = |selectors: &[String]| neurons.select(selectors).unwrap_or_default();
+    PortCells::new(
+        table.live_inputs().flat_map(|(_, input)| found(&input.cells)),
+        table.live_readouts().flat_map(|(_, readout)| found(&readout.cells)),
+    )
 }
 
 fn driven(input: &Input, signals: &Signals, neurons: &Neurons) -> Result<Groups> {

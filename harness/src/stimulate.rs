@@ -4,96 +4,135 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use organism_base::Result;
+use organism_core::{Conditions, Director};
 use organism_kernel::{
-    Arithmetic, Graph, Kernel, Model, Number, Stimulus, Stream, TICKS_PER_STEP, Wiring, with_number,
+    Arithmetic, Graph, Kernel, Model, Number, Stimulus, TICKS_PER_STEP, Wiring, with_number,
 };
 use rayon::prelude::*;
 
-/// Steps a kernel with `cells` firing at Poisson times, and shows it to `watch` after each step.
-pub(crate) fn drive<N: Number>(
-    kernel: &mut Kernel<N>,
-    cells: &[u32],
-    rate_hz: f64,
-    noise: &Stream,
-    steps: u32,
-    mut watch: impl FnMut(u32, &Kernel<N>),
-) {
-    let mut stimulus = Stimulus::default();
-    for step in 0..steps {
-        stimulus.clear();
-        stimulus.add(cells, N::of(rate_hz), noise.branch(step.into()));
-        kernel.step(&stimulus);
-        watch(step, kernel);
-    }
-}
+use crate::caveats::lingering;
+use crate::integers;
 
-pub struct Stimulation {
+/// A trial is handed on whenever it has this many spikes and potentials.
+const PIECE: usize = 1 << 19;
+
+/// Trials of a network alone, each from rest.
+pub struct Stimulation<'a> {
+    /// The brain's numbers.
     pub arithmetic: Arithmetic,
-    pub seed: u64,
-    pub activated: Vec<u32>,
-    pub silenced: Vec<u32>,
-    pub rate_hz: f64,
+    /// Its neurons.
+    pub model: &'a Model,
+    /// Their connections.
+    pub graph: &'a Graph,
+    /// What is done in a trial, by its number.
+    pub conditions: &'a (dyn Fn(u32) -> Conditions + Sync),
+    /// The neurons whose potentials are recorded.
+    pub probed: &'a [u32],
     /// The length of a trial, in ticks of 0.1 ms.
     pub ticks: u32,
+    /// How many.
     pub trials: u32,
 }
 
-/// One trial of a stimulation.
-pub struct Trial {
+/// Some ticks of one trial.
+#[derive(Default)]
+pub struct Piece {
     /// From 0.
-    pub number: u32,
+    pub trial: u32,
+    /// In the trial.
+    pub first_tick: u32,
     /// `(tick, neuron)`, in order of time.
     pub spikes: Vec<(u32, u32)>,
+    /// Tick by tick, each probed neuron's potential as it is held against threshold.
+    pub potentials_mv: Vec<f64>,
+    /// Whether the trial ends with it.
+    pub is_last: bool,
+    /// After the first trial: the neurons whose activity outlasts it.
+    pub lingering: Vec<u32>,
 }
 
-impl Stimulation {
-    /// Runs the trials, each from rest, and gives them to `take` in order. Only a few are held at
-    /// a time. Returns the seconds spent simulating.
-    pub fn run(
-        &self,
-        model: &Model,
-        graph: &Graph,
-        take: &mut dyn FnMut(Trial) -> Result<()>,
-    ) -> Result<f64> {
-        with_number!(self.arithmetic, N => self.run_as::<N>(model, graph, take))
+struct Trial<N: Number> {
+    number: u32,
+    kernel: Kernel<N>,
+    director: Director<N>,
+    stimulus: Stimulus,
+}
+
+impl Stimulation<'_> {
+    /// Gives the trials to `take` in order, piece by piece. Returns the seconds spent simulating.
+    pub fn run(&self, take: &mut dyn FnMut(Piece) -> Result<()>) -> Result<f64> {
+        with_number!(self.arithmetic, N => self.run_as::<N>(take))
     }
 
-    fn run_as<N: Number>(
-        &self,
-        model: &Model,
-        graph: &Graph,
-        take: &mut dyn FnMut(Trial) -> Result<()>,
-    ) -> Result<f64> {
-        let wiring = Arc::new(Wiring::<N>::new(graph, model, [&[], &[]])?);
-        let trial = |number: u32| {
-            let mut kernel = Kernel::new(Arc::clone(&wiring));
-            kernel.begin(self.activated.iter().copied(), &self.silenced);
-            let (noise, mut spikes) =
-                (Stream::new(self.seed, number.into(), "stimulate"), Vec::new());
-            let per_step = TICKS_PER_STEP as u32;
-            drive(
-                &mut kernel,
-                &self.activated,
-                self.rate_hz,
-                &noise,
-                self.ticks.div_ceil(per_step),
-                |step, kernel| {
-                    for (cells, tick) in kernel.by_tick().zip(step * per_step..) {
-                        spikes.extend(cells.iter().map(|&cell| (tick, cell)));
-                    }
-                },
-            );
-            spikes.truncate(spikes.partition_point(|spike| spike.0 < self.ticks));
-            Trial { number, spikes }
+    fn run_as<N: Number>(&self, take: &mut dyn FnMut(Piece) -> Result<()>) -> Result<f64> {
+        let wiring = Arc::new(Wiring::<N>::new(self.graph, self.model, [&[], &[]])?);
+        if self.arithmetic == Arithmetic::Fixed {
+            integers::holds_weights(
+                self.graph,
+                self.model,
+                0..wiring.neurons() as u32,
+                |_| true,
+                1.0,
+            )?;
+        }
+        let begin = |number: u32| {
+            let director =
+                Director::new(&(self.conditions)(number), Arc::default(), wiring.neurons());
+            let mut trial = Trial {
+                number,
+                kernel: Kernel::new(Arc::clone(&wiring)),
+                director,
+                stimulus: Stimulus::default(),
+            };
+            let piece = self.advance(&mut trial);
+            ((!piece.is_last).then_some(trial), piece)
         };
         let (batch, mut simulate_s) = (4 * rayon::current_num_threads() as u32, 0.0);
         for first in (0..self.trials).step_by(batch as usize) {
             let start = Instant::now();
-            let trials: Vec<Trial> =
-                (first..self.trials.min(first + batch)).into_par_iter().map(trial).collect();
+            let begun: Vec<_> =
+                (first..self.trials.min(first + batch)).into_par_iter().map(begin).collect();
             simulate_s += start.elapsed().as_secs_f64();
-            trials.into_iter().try_for_each(&mut *take)?;
+            for (mut unfinished, piece) in begun {
+                take(piece)?;
+                while let Some(trial) = &mut unfinished {
+                    let start = Instant::now();
+                    let piece = self.advance(trial);
+                    simulate_s += start.elapsed().as_secs_f64();
+                    unfinished.take_if(|_| piece.is_last);
+                    take(piece)?;
+                }
+            }
         }
         Ok(simulate_s)
+    }
+
+    fn advance<N: Number>(
+        &self,
+        Trial { number, kernel, director, stimulus }: &mut Trial<N>,
+    ) -> Piece {
+        let mut piece =
+            Piece { trial: *number, first_tick: director.tick() as u32, ..Piece::default() };
+        let (rest_mv, gap_mv) = (self.model.rest_mv, self.model.threshold_mv - self.model.rest_mv);
+        while !piece.is_last && piece.spikes.len() + piece.potentials_mv.len() < PIECE {
+            let now = director.tick() as u32;
+            director.prepare(
+                kernel,
+                stimulus,
+                if self.probed.is_empty() { (self.ticks - now) as usize } else { 1 },
+            );
+            piece
+                .potentials_mv
+                .extend(self.probed.iter().map(|&cell| rest_mv + gap_mv * kernel.potential(cell)));
+            director.run(kernel, stimulus);
+            for (cells, tick) in kernel.by_tick().skip(now as usize % TICKS_PER_STEP).zip(now..) {
+                piece.spikes.extend(cells.iter().map(|&cell| (tick, cell)));
+            }
+            piece.is_last = director.tick() == u64::from(self.ticks);
+        }
+        if piece.is_last && *number == 0 {
+            piece.lingering = lingering(kernel);
+        }
+        piece
     }
 }

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use organism_base::{Context, Result, ensure, files};
-use organism_harness::Trace;
+use organism_base::{Context, Outputs, Result, ensure, files};
+use organism_harness::{Detail, Trace};
 use rayon::prelude::*;
 use resvg::tiny_skia::{
     FillRule, LineCap, LineJoin, Paint, PathBuilder, Pixmap, PixmapPaint, Stroke, Transform,
@@ -26,12 +26,25 @@ pub struct Film {
     pub fps: f64,
 }
 
+impl Film {
+    /// What to trace of a block of this many steps of this length.
+    pub fn detail(&self, steps: u32, step_s: f64) -> Result<Detail> {
+        const MAX_FRAMES: u32 = 15_000;
+        let stride = (1.0 / (self.fps * step_s)).round().max(1.0) as u32;
+        ensure!(
+            steps / stride <= MAX_FRAMES,
+            "that is {} frames, and the limit for a film is {MAX_FRAMES}; lower --fps",
+            steps / stride
+        );
+        Ok(Detail::OneIn(stride))
+    }
+}
+
 /// Writes a GIF, or an MP4 if the path ends so, that plays in real time.
 pub fn write_animation(path: &Path, trace: &Trace, film: Film) -> Result<()> {
     ensure!(trace.shapes.iter().any(|shapes| !shapes.is_empty()), "this run has no body to film");
-    let stride = (1.0 / (film.fps * trace.columns.step_s)).round().max(1.0) as usize;
-    let (stage, frame_s) = (Stage::new(trace), stride as f64 * trace.columns.step_s);
-    let steps: Vec<usize> = (0..trace.shapes.len()).step_by(stride).collect();
+    let (stage, frame_s) = (Stage::new(trace), trace.every as f64 * trace.columns.step_s);
+    let steps: Vec<usize> = (0..trace.shapes.len()).collect();
     // Video wants even sizes.
     let view = ((film.width - GAP) / 2, ((film.width - GAP) / 2 * 3 / 4).next_multiple_of(2));
     let (width, height) = (2 * view.0 + GAP, view.1);
@@ -44,7 +57,7 @@ pub fn write_animation(path: &Path, trace: &Trace, film: Film) -> Result<()> {
             steps.chunks(BATCH).flat_map(|steps| steps.par_iter().map(pixels).collect::<Vec<_>>());
         return write_mp4(path, (width, height), frame_s, frames);
     }
-    files::write_with(path, |file| {
+    Outputs::in_folder(files::folder_of(path)).write_with(path, |file| {
         let mut encoder =
             gif::Encoder::new(file, width as u16, height as u16, &[]).context("GIF")?;
         encoder.set_repeat(gif::Repeat::Infinite).context("GIF")?;
@@ -73,7 +86,7 @@ fn write_mp4(
     frame_s: f64,
     frames: impl Iterator<Item = Result<Vec<u8>>>,
 ) -> Result<()> {
-    files::write_with(path, |file| {
+    Outputs::in_folder(files::folder_of(path)).write_with(path, |file| {
         let mut ffmpeg = Command::new("ffmpeg")
             .args(["-loglevel", "error", "-f", "rawvideo", "-pixel_format", "rgba"])
             .args(["-video_size", &format!("{width}x{height}"), "-framerate", &(1.0 / frame_s).to_string(), "-i", "-"])

@@ -1,9 +1,7 @@
 //! A figure is a few panels. The page lays them out to fit; its SVG and PNG files put them in a grid.
 
-use std::path::Path;
-
 pub use organism_base::shortened;
-use organism_base::{Context, Result, files};
+use organism_base::{Context, Result};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use resvg::tiny_skia::{Pixmap, Transform};
@@ -66,6 +64,48 @@ pub fn text_width(label: &str, size: f64) -> i32 {
     (label.chars().count() as f64 * size * 0.6) as i32
 }
 
+/// Labels cut down to about this many characters. Those that would then read alike are numbered.
+pub fn fitted(labels: &[impl AsRef<str>], most: usize) -> Vec<String> {
+    let short: Vec<String> = labels.iter().map(|label| shortened(label.as_ref(), most)).collect();
+    let numbered = |(at, label): (usize, &String)| match short
+        .iter()
+        .filter(|other| *other == label)
+        .count()
+    {
+        1 => label.clone(),
+        _ => format!("{label} [{}]", at + 1),
+    };
+    short.iter().enumerate().map(numbered).collect()
+}
+
+/// At most this many of the items, in their order, leaving out the smallest. Also gives what a
+/// caption must then say of these `things`.
+pub fn largest<T>(
+    items: Vec<T>,
+    most: usize,
+    things: &str,
+    size: impl Fn(&T) -> f64,
+) -> (Vec<T>, String) {
+    let count = items.len();
+    if count <= most {
+        return (items, String::new());
+    }
+    let mut ranked: Vec<_> =
+        items.into_iter().enumerate().map(|(at, item)| (size(&item), at, item)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.truncate(most);
+    ranked.sort_by_key(|kept| kept.1);
+    (
+        ranked.into_iter().map(|kept| kept.2).collect(),
+        format!(" Of {count} {things}, only the {most} with the largest effects are shown."),
+    )
+}
+
+/// A number as figures show it.
+pub fn signed(value: f64) -> String {
+    organism_base::decimal(value, if value.abs() >= 100.0 { 0 } else { 2 }, true).replace('-', "−")
+}
+
 /// A note in lines that fit this many pixels.
 fn wrapped(note: &str, width: i32) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
@@ -94,15 +134,17 @@ impl Figure {
         mut self,
         entries: impl IntoIterator<Item = (impl AsRef<str>, RGBColor)>,
     ) -> Self {
-        for (label, colour) in entries {
-            self.legend.push((shortened(label.as_ref(), 40), palette::css(colour)));
-            self.colours.push(colour);
-        }
+        let labels: Vec<_>;
+        (labels, self.colours) = entries.into_iter().unzip();
+        self.legend = fitted(&labels, 60)
+            .into_iter()
+            .zip(self.colours.iter().copied().map(palette::css))
+            .collect();
         self
     }
 
-    /// Writes `NAME.svg` and `NAME.png`. They travel without the page, so they say their `source`.
-    pub fn write(&self, folder: &Path, source: &str) -> Result<()> {
+    /// As SVG and as PNG, with its `source` below.
+    pub fn files(&self, source: &str) -> Result<[Vec<u8>; 2]> {
         let svg = self.whole(source)?;
         let resolvers = usvg::Resolvers { font: &BuiltInFont, ..Default::default() };
         let tree = usvg::Tree::from_str(&svg, &usvg::Options::default(), &resolvers)
@@ -111,11 +153,7 @@ impl Figure {
         let mut pixels =
             Pixmap::new(size.width(), size.height()).context("the figure is too large")?;
         resvg::render(&tree, Transform::from_scale(PNG_SCALE, PNG_SCALE), &mut pixels.as_mut());
-        files::write(&folder.join(format!("{}.svg", self.name)), svg)?;
-        files::write(
-            &folder.join(format!("{}.png", self.name)),
-            pixels.encode_png().context("a figure")?,
-        )
+        Ok([svg.into(), pixels.encode_png().context("a figure")?])
     }
 
     /// One SVG: the title and legend, the panels in rows, and the caption and source below.

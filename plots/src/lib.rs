@@ -4,10 +4,14 @@ mod animation;
 mod charts;
 mod export;
 mod figure;
+mod page;
 mod palette;
 mod report;
 mod scene;
+mod sweep;
 
 pub use animation::{Film, write_animation};
 pub use export::{export_tables, export_tape};
-pub use report::{Report, Written};
+pub use page::{Page, Written};
+pub use report::Report;
+pub use sweep::report_sweep;

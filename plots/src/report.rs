@@ -4,39 +4,25 @@ mod audit_figures;
 mod audit_section;
 mod clip;
 mod evidence;
-mod names;
+mod motion;
 mod ports;
 mod raster;
 mod run_figures;
 mod showings;
 
-use std::io::Read;
 use std::path::Path;
 
-use minijinja::Environment;
-use minijinja::value::Serde;
 use organism_audits::audit::Audit;
 use organism_audits::{Diff, Replay, diff};
-use organism_base::{Context, Result, ensure, files};
+use organism_base::{Result, ensure};
 use organism_connectome::Origin;
-use organism_harness::Detail;
 use organism_runs::{Length, Run, quoted};
-use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use self::audit_section::AuditSection;
-use self::names::name_of;
 use crate::figure::Figure;
+use crate::page::{Page, Written, name_of, render, without_paths};
 use crate::scene::marks::{FRAME, PAINTS};
-
-const OPENING: &str = "<!doctype html>\n<!-- An organism report. -->";
-const TEMPLATES: [(&str, &str); 5] = [
-    ("report.html", include_str!("../templates/report.html")),
-    ("parts.html", include_str!("../templates/parts.html")),
-    ("loop.svg.html", include_str!("../templates/loop.svg")),
-    ("style.css", include_str!("../templates/style.css")),
-    ("viewer.js", include_str!("../templates/viewer.js")),
-];
 
 /// What to put in a report, beyond the run itself.
 pub struct Report<'a> {
@@ -47,29 +33,12 @@ pub struct Report<'a> {
     pub other: Option<&'a Run>,
 }
 
-pub struct Written {
-    pub bytes: usize,
-    pub figures: Vec<String>,
-}
-
 impl Report<'_> {
-    /// Writes the page, and each of its figures as SVG and PNG into `figures`.
-    pub fn write(&self, page: &Path, figures: &Path) -> Result<Written> {
-        let mut opening = String::new();
-        let read = std::fs::File::open(page)
-            .and_then(|file| file.take(OPENING.len() as u64).read_to_string(&mut opening));
-        ensure!(
-            !page.exists() || read.is_ok() && OPENING.starts_with(&opening),
-            "{} exists and is not a report, so it is not overwritten",
-            page.display()
-        );
-        let mut templates = Environment::new();
-        TEMPLATES
-            .iter()
-            .try_for_each(|(name, source)| templates.add_template(name, source).context(name))?;
-
+    /// Writes the page and its figures.
+    pub fn write(&self, page: &Page) -> Result<Written> {
+        page.check()?;
         let run = self.run;
-        let (rig, ledger) = (run.rig(None)?, run.ledger()?.sound()?);
+        let ((ledger, events), rig) = (run.inspect()?, run.rig(None)?);
         ensure!(ledger.blocks() > 0, "{} has no finished block yet", run.folder.display());
         let replay = Replay::new(run, &rig, &ledger)?;
         let (mut finished, unfinished): (Vec<_>, Vec<_>) =
@@ -79,10 +48,8 @@ impl Report<'_> {
             std::cmp::Reverse(audit.design.organs.len() * audit.design.situations.len())
         });
         let audits = finished.into_iter().map(AuditSection::new).collect::<Result<Vec<_>>>()?;
-        let compared = self
-            .other
-            .map(|other| diff([run, other], Detail::Everything).map(|diff| (other, diff)))
-            .transpose()?;
+        let compared =
+            self.other.map(|other| diff([run, other]).map(|diff| (other, diff))).transpose()?;
 
         let (mut showings, grades) = showings::of_blocks(&replay, &self.blocks)?;
         showings.extend(showings::of_lesions(&replay, &audits)?);
@@ -93,26 +60,28 @@ impl Report<'_> {
                 .flat_map(|(other, diff)| showings::of_diff([run, other], diff))
                 .collect::<Result<Vec<_>>>()?,
         );
-        let run_figures = run_figures::all(&replay, &grades)?;
-        let loop_figure =
-            rig.circuit().map(|_| run_figures::the_loop(&templates, run)).transpose()?;
+        let mut run_figures = Vec::from_iter(motion::figure(&replay)?);
+        run_figures.extend(run_figures::all(&replay, &grades)?);
+        let loop_figure = rig.circuit().map(|_| run_figures::the_loop(run)).transpose()?;
         let diff_figure = compared
             .as_ref()
             .map(|(other, diff)| run_figures::parting([run, other], diff))
             .transpose()?
             .flatten();
 
-        let (manifest, events) = (&run.manifest, run.events()?);
+        let (manifest, controller) =
+            (&run.manifest, without_paths(&run.manifest.describe_controller()));
         let body = Path::new(&manifest.experiment.body.model)
             .file_name()
             .unwrap_or_default()
             .to_string_lossy();
-        let context = json!({
-            "name": name_of(run).to_string_lossy(),
-            "folder": quoted(&name_of(run)),
+        let mut context = json!({
+            "caveats": run.caveats(&events),
+            "rewired": manifest.experiment.connectome.is_rewired() && manifest.connectome.is_some(),
+            "unwatched": ledger.by_situation().len().saturating_sub(showings::MAX_SITUATIONS),
             "manifest": manifest,
             "body": body,
-            "controller": manifest.describe_controller(),
+            "controller": controller,
             "platform": manifest.platform.to_string(),
             "surrogate": manifest.connectome == Some(Origin::Surrogate),
             "whole": run.is_whole(&ledger),
@@ -134,26 +103,19 @@ impl Report<'_> {
             "diff": compared.as_ref().map(|(other, diff)| diff_context(other, diff, diff_figure.as_ref(), diff_showing)),
             "viewer": { "frame": FRAME, "paints": PAINTS, "showings": showings },
         });
-        let html = templates
-            .get_template("report.html")
-            .and_then(|page| page.render(Serde(&context)))
-            .context("the report")?;
+        for key in ["name", "folder", "where"] {
+            context[key] = Page::about(&run.folder)[key].take();
+        }
 
         let of_audits = audits.iter().flat_map(|audit| &audit.figures);
         let all: Vec<&Figure> =
             run_figures.iter().chain(&loop_figure).chain(&diff_figure).chain(of_audits).collect();
-        files::create_folder(figures)?;
         let source = format!(
-            "Run {:.16}: {}.",
+            "Run {:.16}: {controller}. {}",
             ledger.head().unwrap_or_default(),
-            manifest.describe_controller()
+            run.caveats(&events).join(" ")
         );
-        all.par_iter().try_for_each(|figure| figure.write(figures, &source))?;
-        files::write(page, &html)?;
-        Ok(Written {
-            bytes: html.len(),
-            figures: all.iter().map(|figure| figure.name.clone()).collect(),
-        })
+        page.write(&render("report.html", &context)?, &all, &source)
     }
 }
 
@@ -170,10 +132,15 @@ fn diff_context(other: &Run, diff: &Diff, figure: Option<&Figure>, showing: usiz
             };
             [setting.key.clone(), name(&setting.values[0]), name(&setting.values[1])]
         }
-        _ => setting.shown(),
+        _ => {
+            let values = setting.values.each_ref().map(|value| {
+                value.as_str().map_or(value.clone(), |text| without_paths(text).into())
+            });
+            organism_audits::Setting { key: setting.key.clone(), values }.shown()
+        }
     });
     json!({
-        "other": name_of(other).to_string_lossy(),
+        "other": name_of(&other.folder),
         "sentences": diff.sentences(),
         "rows": rows.collect::<Vec<_>>(),
         "figure": figure,

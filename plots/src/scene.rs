@@ -19,6 +19,8 @@ pub struct Stage<'a> {
     /// A body that stays on its rail is watched from one place, from the side.
     on_rail: bool,
     above: Camera,
+    /// Over how many rows on each side the camera is steadied.
+    steadied: usize,
 }
 
 fn centre(form: &Form) -> Point {
@@ -42,13 +44,23 @@ impl<'a> Stage<'a> {
             shapes: &trace.shapes,
             path,
             on_rail,
+            steadied: (0.25 / (trace.every as f64 * trace.columns.step_s)) as usize,
+        }
+    }
+
+    /// How far apart the lines on the floor are, in words.
+    pub fn grid(&self) -> String {
+        match self.above.spacing_m() {
+            0.5 => "The floor's grid is 0.5 m.".into(),
+            wide => format!("The floor's grid is 0.5 m in perspective, and {wide} m from above."),
         }
     }
 
     /// One step, in perspective and from above, each from back to front.
     pub fn views(&self, step: usize) -> [Vec<Mark>; 2] {
         // The camera follows the mean of half a second, so that it does not sway with the gait.
-        let near = &self.path[step.saturating_sub(12)..self.path.len().min(step + 13)];
+        let near = &self.path
+            [step.saturating_sub(self.steadied)..self.path.len().min(step + self.steadied + 1)];
         let [x, y, _] = scale(
             near.iter().fold([0.0; 3], |sum, &point| add(sum, point)),
             1.0 / near.len() as f64,

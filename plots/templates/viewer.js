@@ -126,7 +126,7 @@ function stripPainter(parent, clip, title, rowHeight, rows) {
 function laneRow(clip, lane) {
   const series = lane.series.map((text) => integers(bytes(text).buffer));
   const digits = lane.full >= 20 ? 0 : 2;
-  const shown = (values) => ((values[frameOf(clip)] / 32767) * lane.full).toFixed(digits).replace("-", "−");
+  const shown = (values) => ((values[frameOf(clip)] / 32767) * lane.full).toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−");
   const draw = (context, width, reach) => series.forEach((values, side) => {
     const paired = series.length === 2;
     context.beginPath();
@@ -165,7 +165,7 @@ function clipPainters(clip, views) {
   const all = [0, 1].map((view) => scenePainter(scenes, clip, views, view));
   // The senses come last, because their number varies and a pair's other strips should line up.
   const [joints, ...others] = clip.charts.map((chart) => [chart.title, 27, chart.lanes.map((lane) => laneRow(clip, lane))]);
-  const spikes = clip.raster && ["Spikes by organ", 27, clip.raster.groups.map((group) => rasterRow(clip.raster, group))];
+  const spikes = clip.raster && [clip.raster.title, 27, clip.raster.groups.map((group) => rasterRow(clip.raster, group))];
   for (const strip of [joints, spikes, ...others.reverse()]) {
     if (strip) all.push(stripPainter(strips, clip, ...strip));
   }
@@ -173,6 +173,8 @@ function clipPainters(clip, views) {
 }
 
 function paint() {
+  // A long block has frames of only some steps, and the clock must name the one that is shown.
+  step -= step % Math.max(...showing.clips.map((clip) => clip.stride));
   scrubber.value = step;
   clock.textContent = `${(step * showing.clips[0].step_s).toFixed(2)} s · step ${step}`;
   painters.forEach((painter) => painter());
@@ -209,10 +211,11 @@ async function show(index) {
   if (chosen !== index) return;
   showing = data.showings[index];
   choices.querySelectorAll("button").forEach((button, at) => button.setAttribute("aria-pressed", at === index));
-  note.textContent = showing.note;
+  note.textContent = `${showing.note} ${[...new Set(showing.clips.map((clip) => clip.grid))].join(" ")}`;
   clips.replaceChildren();
   clips.className = showing.clips.length > 1 ? "pair" : "";
   scrubber.max = Math.max(...showing.clips.map((clip) => clip.steps)) - 1;
+  scrubber.step = Math.max(...showing.clips.map((clip) => clip.stride));
   painters = showing.clips.flatMap((clip, at) => clipPainters(clip, views[at]));
   // Halfway through, a still picture says more than the body's first drop does.
   seek(showing.mark ?? scrubber.max / 2);

@@ -91,10 +91,10 @@ impl Run {
         }
         let reload = || {
             ensure!(chain == row.chain.0, "it belongs to another ledger");
-            let mut controller = rig.controller()?;
-            controller.load(&state)?;
+            let mut organism = rig.organism()?;
+            organism.load(&state)?;
             let same =
-                controller.save().fingerprint() == row.state && state.fingerprint() == row.state;
+                organism.controller.save().fingerprint() == row.state && organism.save() == state;
             ensure!(same, "once loaded, it does not give the ledger's state fingerprint");
             Ok(())
         };

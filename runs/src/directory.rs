@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use organism_base::{Context, Result, ensure, files};
+use organism_harness::ModelFiles;
 use organism_kernel::Fingerprint;
 use organism_scenarios::{Mind, Provenance, Rig};
 
@@ -15,6 +16,12 @@ use crate::manifest::{ControllerKind, FORMAT, Length, MANIFEST, Manifest, Stored
 use crate::platform::Platform;
 
 const LOCK: &str = ".lock";
+const GIT_ATTRIBUTES: &str = ".gitattributes";
+
+/// Tells git to leave the ends of lines in a folder as they are.
+pub fn keep_git_off(folder: &Path) -> Result<()> {
+    files::write_new(&folder.join(GIT_ATTRIBUTES), "* -text\n").map(drop)
+}
 
 /// A run directory whose manifest has been read and checked.
 #[derive(Clone)]
@@ -42,7 +49,9 @@ impl Run {
             .collect();
         let stillborn = names.iter().any(|name| name == LOCK)
             && names.iter().all(|name| {
-                name.starts_with(LOCK) || name == "inputs" || name.starts_with(files::PARTIAL)
+                name.starts_with(LOCK)
+                    || ["inputs", GIT_ATTRIBUTES].contains(&&**name)
+                    || name.starts_with(files::PARTIAL)
             });
         ensure!(
             names.is_empty() || stillborn,
@@ -62,6 +71,7 @@ impl Run {
         Self::check_vacant(folder)?;
         remove_partial_files(folder);
 
+        keep_git_off(folder)?;
         let inputs = inputs::store(folder, rig)?;
         let graph = rig.circuit().map(|circuit| &circuit.connectome.graph);
         let manifest = Manifest {
@@ -74,6 +84,7 @@ impl Run {
             calibration_from: rig.provenance.calibration_from,
             neurons: graph.map_or(0, |graph| graph.neurons() as u64),
             connections: graph.map_or(0, |graph| graph.connections() as u64),
+            inhibits: rig.circuit().map(|circuit| circuit.connectome.inhibits()),
             inputs,
             physics_sha256,
             calibration: rig.circuit().map(|circuit| circuit.calibration.clone()),
@@ -124,7 +135,7 @@ impl Run {
     }
 
     pub fn events(&self) -> Result<Events> {
-        Events::read(&self.path("events.jsonl"))
+        Events::read(&self.folder)
     }
 
     pub fn log(&self, event: Event) -> Result<()> {
@@ -133,7 +144,7 @@ impl Run {
 
     /// For a run whose manifest is too damaged to open.
     pub fn log_in(folder: &Path, event: Event) -> Result<()> {
-        events::append(&folder.join("events.jsonl"), event)
+        events::append(folder, event)
     }
 
     /// Each time that the run was resumed with another command than its own: after which block, and which.
@@ -166,8 +177,7 @@ impl Run {
     }
 
     pub fn simulated_s(&self, blocks: u64) -> f64 {
-        let experiment = &self.manifest.experiment;
-        blocks as f64 * f64::from(experiment.steps_per_block) * experiment.body.kind().step_s
+        blocks as f64 * self.manifest.experiment.block_s()
     }
 
     pub(crate) fn set_length(&mut self, length: Length) -> Result<()> {
@@ -179,11 +189,16 @@ impl Run {
         Ok(())
     }
 
+    /// Its body's files and its controller, each checked against its hash.
+    pub fn inputs(&self, process: Option<Mind>) -> Result<(ModelFiles, Mind)> {
+        inputs::load(&self.folder, &self.manifest, process)
+    }
+
     /// The rig, from the run's own inputs, each checked against its hash.
     ///
     /// A process controller is run only if the caller brings it as `process`.
     pub fn rig(&self, process: Option<Mind>) -> Result<Rig> {
-        let (files, mind) = inputs::load(&self.folder, &self.manifest, process)?;
+        let (files, mind) = self.inputs(process)?;
         let Manifest { experiment, connectome, calibration_from, .. } = self.manifest.clone();
         Rig::new(experiment, files, mind, Provenance { connectome, calibration_from })
             .with_context(|| self.folder.display())
@@ -196,7 +211,7 @@ pub fn quoted(path: &Path) -> String {
 }
 
 /// A link could lead reads and writes out of the run, and a pipe or device could hang them.
-fn check_plain(folder: &Path, depth: usize) -> Result<()> {
+pub fn check_plain(folder: &Path, depth: usize) -> Result<()> {
     // The run's own files lie at most three folders down, and nothing deeper is ever opened.
     for entry in fs::read_dir(folder).into_iter().flatten().flatten().filter(|_| depth <= 4) {
         let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };

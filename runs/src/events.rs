@@ -46,6 +46,11 @@ pub enum Event {
     Repair {
         message: String,
     },
+    /// After this block, the network would have gone on firing with no drive.
+    Lingering {
+        block: u64,
+        message: String,
+    },
     Verify(Verification),
     Interruption(Interruption),
 }
@@ -69,7 +74,10 @@ pub(crate) fn now() -> String {
     humantime::format_rfc3339_seconds(SystemTime::now()).to_string()
 }
 
-pub(crate) fn append(path: &Path, event: Event) -> Result<()> {
+const EVENTS: &str = "events.jsonl";
+
+pub(crate) fn append(folder: &Path, event: Event) -> Result<()> {
+    let path = &folder.join(EVENTS);
     let mut line = serde_json::to_string(&Logged { time: now(), event })? + "\n";
     let mut attempt = || {
         let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
@@ -89,7 +97,8 @@ pub struct Events(pub Vec<Logged>);
 
 impl Events {
     /// Passes over lines that a crash tore.
-    pub(crate) fn read(path: &Path) -> Result<Self> {
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = &folder.join(EVENTS);
         let bytes = match std::fs::read(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             bytes => bytes.with_context(|| format!("cannot read {}", path.display()))?,
@@ -116,6 +125,16 @@ impl Events {
             _ => None,
         };
         self.0.iter().rev().find_map(noted).unwrap_or(0.0)
+    }
+
+    /// That activity outlasts its stimulus, in words, if it was found to.
+    pub fn lingering(&self) -> Option<String> {
+        self.0.iter().find_map(|logged| match &logged.event {
+            Event::Lingering { block, message } => {
+                Some(format!("{message} It was first seen after block {block}."))
+            }
+            _ => None,
+        })
     }
 
     /// Each with its time, oldest first.

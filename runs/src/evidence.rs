@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use organism_base::Damage;
+use organism_base::{Cause, Damage};
 use organism_kernel::Fingerprint;
 use organism_scenarios::BlockRange;
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,9 @@ pub struct Verification {
     pub blocks: Option<BlockRange>,
     pub all_blocks: bool,
     pub head: Option<Fingerprint>,
+    /// Of what was checked and the chain does not cover: stored observations, or a study's trials.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contents_sha256: Option<Fingerprint>,
     pub reloads: Vec<Reload>,
     pub findings: Vec<Damage>,
     #[serde(flatten)]
@@ -53,10 +56,19 @@ impl Verification {
             blocks: None,
             all_blocks: false,
             head: None,
+            contents_sha256: None,
             reloads: Vec::new(),
             findings,
             platform: Platform::here(),
         }
+    }
+
+    /// The first finding that speaks against the record. A wrong `--expect`, an unfinished run or
+    /// another platform does not.
+    pub fn objection(&self) -> Option<&Damage> {
+        self.findings.iter().find(|finding| {
+            matches!(finding.cause, Cause::DamagedFile | Cause::EditedLedger | Cause::ReplayDiffers)
+        })
     }
 
     /// What was checked, in words.
@@ -66,10 +78,11 @@ impl Verification {
                 format!("all blocks ({blocks}), {}", self.scope)
             }
             Some(blocks) => format!("only blocks {blocks}, {}", self.scope),
-            None => self
-                .audit
-                .as_ref()
-                .map_or("the run's files".into(), |name| format!("the audit {name}")),
+            None => match (&self.audit, self.all_blocks) {
+                (Some(name), _) => format!("the audit {name}"),
+                (None, true) => "every trial".into(),
+                (None, false) => "the run's files".into(),
+            },
         }
     }
 }

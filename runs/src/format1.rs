@@ -26,6 +26,8 @@ struct Manifest {
 struct Experiment {
     wiring: Wiring,
     situations: BTreeMap<String, Situation>,
+    activations: Vec<Fields>,
+    cartpole: Fields,
     #[serde(flatten)]
     rest: Fields,
 }
@@ -67,8 +69,18 @@ impl Experiment {
     fn upgrade(self) -> Value {
         let situations: Fields =
             self.situations.into_iter().map(|(name, own)| (name, own.upgrade())).collect();
+        let activations: Vec<Value> = self
+            .activations
+            .into_iter()
+            .map(|row| with(row, json!({ "mode": "format_1" })))
+            .collect();
         let added = json!({
             "defaults": "fly",
+            "legacy": ["repeated_spikes", "unchecked_values", "fixed_scene", "any_actuator", "lenient_tests"],
+            "animal": { "number": 0, "variation": 0.3 },
+            "activations": activations,
+            // Upright in the last step was a success.
+            "cartpole": with(self.cartpole, json!({ "hold_s": 0.0 })),
             "motor": { "program": "gait", "steps": 1 },
             "wiring": self.wiring.upgrade(),
             "situations": situations,

@@ -35,22 +35,47 @@ pub fn store(run: &Path, rig: &Rig) -> Result<BTreeMap<String, Fingerprint>> {
     Ok(hashes)
 }
 
-/// The inverse of `store`. A process controller is used only if the caller brings it.
-pub fn load(run: &Path, manifest: &Manifest, process: Option<Mind>) -> Result<(ModelFiles, Mind)> {
-    let bad_manifest = |what: String| Damage::file(&run.join(MANIFEST), what);
+/// The inputs by path within `inputs/`, each checked against its hash.
+pub fn read<'a>(run: &Path, manifest: &'a Manifest) -> Result<BTreeMap<&'a str, Vec<u8>>> {
     let mut inputs = BTreeMap::new();
     for (name, hash) in &manifest.inputs {
         let plain = name.strip_prefix(BODY).unwrap_or(name);
         let outside = plain.contains(['/', '\\', '\0']) || plain.starts_with('.');
-        ensure!(!outside, bad_manifest(format!("its input `{name}` reaches outside the run")));
-        let path = run.join("inputs").join(name);
-        let bytes = std::fs::read(&path).map_err(|error| Damage::file(&path, error))?;
         ensure!(
-            Fingerprint::of(&bytes) == *hash,
-            Damage::file(&path, "its hash is not the manifest's")
+            !outside,
+            Damage::file(
+                &run.join(MANIFEST),
+                format!("its input `{name}` reaches outside the run")
+            )
         );
-        inputs.insert(name.as_str(), bytes);
+        inputs.insert(name.as_str(), read_hashed(&run.join("inputs").join(name), *hash)?);
     }
+    Ok(inputs)
+}
+
+/// A stored file as it was written, even if git has changed the ends of its lines.
+pub fn read_hashed(path: &Path, hash: Fingerprint) -> Result<Vec<u8>, Damage> {
+    let bytes = std::fs::read(path).map_err(|error| Damage::file(path, error))?;
+    if Fingerprint::of(&bytes) == hash {
+        return Ok(bytes);
+    }
+    let as_written =
+        files::with_either_line_end(&bytes).into_iter().find(|text| Fingerprint::of(text) == hash);
+    as_written.ok_or_else(|| Damage::file(path, "its hash is not the manifest's"))
+}
+
+/// Takes the body's files from among the inputs.
+pub fn body(inputs: &mut BTreeMap<&str, Vec<u8>>) -> ModelFiles {
+    let own = inputs.iter_mut().filter_map(|(name, bytes)| {
+        Some((name.strip_prefix(BODY)?.to_owned(), std::mem::take(bytes)))
+    });
+    ModelFiles(own.collect())
+}
+
+/// The inverse of `store`. A process controller is used only if the caller brings it.
+pub fn load(run: &Path, manifest: &Manifest, process: Option<Mind>) -> Result<(ModelFiles, Mind)> {
+    let bad_manifest = |what: String| Damage::file(&run.join(MANIFEST), what);
+    let mut inputs = read(run, manifest)?;
     let mut take =
         |name| inputs.remove(name).ok_or_else(|| bad_manifest(format!("it lists no {name}")));
     let mind = match (&manifest.controller, process) {
@@ -69,8 +94,5 @@ pub fn load(run: &Path, manifest: &Manifest, process: Option<Mind>) -> Result<(M
             Mind::Connectome(Arc::new(connectome), manifest.calibration.clone())
         }
     };
-    let body = inputs
-        .into_iter()
-        .filter_map(|(name, bytes)| Some((name.strip_prefix(BODY)?.to_owned(), bytes)));
-    Ok((ModelFiles(body.collect()), mind))
+    Ok((body(&mut inputs), mind))
 }

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use organism_base::{Cause, Context, Damage, Part, Result, ensure};
-use organism_harness::{Organism, Record, Trace, run_block};
+use organism_harness::{Onlooker, Organism, Record, run_block};
 use organism_kernel::Fingerprint;
 use organism_scenarios::Rig;
 use serde::Serialize;
@@ -30,7 +30,8 @@ pub struct Row {
     pub slot: u64,
     pub situation: String,
     pub reward: f64,
-    pub success: bool,
+    /// `None` in a situation that has no test.
+    pub success: Option<bool>,
     pub displacement_m: f64,
     pub actions: Fingerprint,
     pub trajectory: Fingerprint,
@@ -45,10 +46,10 @@ impl Row {
         organism: &mut Organism,
         block: u64,
         previous_chain: Fingerprint,
-        trace: Option<&mut Trace>,
+        onlooker: &mut dyn Onlooker,
     ) -> Result<(Self, Record)> {
         let slot = rig.experiment.slot(block);
-        let record = run_block(organism, &rig.plan(block)?, trace)
+        let record = run_block(organism, &rig.plan(block)?, onlooker)
             .with_context(|| format!("block {block} ({})", slot.situation))?;
         let mut row = Self {
             block: slot.block,
@@ -101,7 +102,7 @@ impl Row {
             chain,
             ..
         } = self;
-        let success = &u8::from(self.success);
+        let success = &self.success.map_or("", |passed| if passed { "1" } else { "0" });
         let fields: [&dyn ToString; COLUMNS.len()] = [
             block,
             cycle,
@@ -160,7 +161,10 @@ impl Row {
             slot: field(record, 2)?,
             situation: field(record, 3)?,
             reward: field(record, 4)?,
-            success: field::<u8>(record, 5)? != 0,
+            success: (!record[5].is_empty())
+                .then(|| field::<u8>(record, 5))
+                .transpose()?
+                .map(|flag| flag != 0),
             displacement_m: field(record, 6)?,
             actions: field(record, 7)?,
             trajectory: field(record, 8)?,

@@ -36,6 +36,8 @@ pub struct Manifest {
     pub connectome: Option<Origin>,
     pub neurons: u64,
     pub connections: u64,
+    /// Whether any connection inhibits. Format 1 did not say.
+    pub inhibits: Option<bool>,
     /// By path within `inputs/`.
     pub inputs: BTreeMap<String, Fingerprint>,
     /// Of the body's answer to fixed actions. It shows whether another machine's physics agrees.
@@ -67,7 +69,7 @@ pub enum ControllerKind {
 }
 
 impl ControllerKind {
-    pub(crate) fn of(mind: &Mind) -> Result<Self> {
+    pub fn of(mind: &Mind) -> Result<Self> {
         Ok(match mind {
             Mind::Connectome(..) => Self::Connectome,
             Mind::Process { command, .. } => Self::Process { command: command.clone() },
@@ -91,12 +93,17 @@ impl Manifest {
                 let Self {
                     neurons, connections, experiment: Experiment { arithmetic, .. }, ..
                 } = self;
-                let altered =
-                    !self.experiment.lesions.is_empty() || !self.experiment.activations.is_empty();
+                let (altered, number) =
+                    (self.experiment.is_altered(), self.experiment.animal.number);
+                let animal = if number == 0 {
+                    String::new()
+                } else {
+                    format!(", as animal {number} has it")
+                };
                 let altered =
                     if altered { ", with the experiment's own lesions or activations" } else { "" };
                 format!(
-                    "{origin}{null}: {neurons} neurons, {connections} connections, {arithmetic}{altered}"
+                    "{origin}{null}{animal}: {neurons} neurons, {connections} connections, {arithmetic}{altered}"
                 )
             }
         }

@@ -17,18 +17,23 @@ impl Run {
     }
 
     pub fn platform_differs(&self) -> Damage {
-        let (there, here) = (&self.manifest.platform, Platform::here());
-        let why = match () {
-            () if there.machine.architecture != here.machine.architecture => {
-                "the processor is of another architecture"
-            }
-            () if there.mujoco != here.mujoco => "MuJoCo is of another version",
-            () => "this is another build of MuJoCo or of organism",
-        };
-        let message = format!(
-            "physics rounds differently here, because {why}: the run was made by {there}, and this is {here}. \
-             That says nothing against the run. Check it on a machine like its own, or use `verify --controller-only`"
-        );
-        Damage { parted: Some(Part::Body), ..Damage::new(Cause::DifferentPlatform, None, message) }
+        platform_differs(&self.manifest.platform)
     }
+}
+
+/// Says why physics rounds differently here than `there`.
+pub fn platform_differs(there: &Platform) -> Damage {
+    let here = Platform::here();
+    let why = match () {
+        () if there.machine.architecture != here.machine.architecture => {
+            "the processor is of another architecture"
+        }
+        () if there.mujoco != here.mujoco => "MuJoCo is of another version",
+        () => "this is another build of MuJoCo or of organism",
+    };
+    let message = format!(
+        "physics rounds differently here, because {why}: the run was made by {there}, and this is {here}. \
+             That says nothing against the run. Check it on a machine like its own, or use `verify --controller-only`"
+    );
+    Damage { parted: Some(Part::Body), ..Damage::new(Cause::DifferentPlatform, None, message) }
 }

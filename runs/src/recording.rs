@@ -4,11 +4,14 @@ use std::fs::{File, OpenOptions};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
-use organism_base::{Context, Damage, Result};
-use organism_harness::Trace;
+use organism_base::{Context, Damage, Result, ensure, files};
+use organism_harness::controller::Recorded;
+use organism_harness::{Columns, Onlooker, Organism, Record, Trace};
+use organism_kernel::{Fingerprint, Hasher};
 use organism_scenarios::Rig;
 
 use crate::directory::Run;
+use crate::ledger::{Ledger, Row};
 use crate::manifest::ControllerKind;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +23,7 @@ pub enum Recording {
 }
 
 impl Recording {
-    /// One block of it.
+    /// As much of it as a trace has.
     pub fn numbers(self, trace: &Trace) -> &[f64] {
         match self {
             Self::Actions => &trace.all_actions,
@@ -28,13 +31,12 @@ impl Recording {
         }
     }
 
-    fn block_bytes(self, rig: &Rig) -> u64 {
-        let motor_steps = rig.columns.motor_steps as usize;
-        let width = match self {
-            Self::Actions => rig.columns.action.len() * motor_steps,
-            Self::Observations => rig.columns.observation.len() * motor_steps + 1,
-        };
-        8 * width as u64 * u64::from(rig.experiment.steps_per_block)
+    fn step_bytes(self, columns: &Columns) -> u64 {
+        let motor_steps = columns.motor_steps as usize;
+        8 * match self {
+            Self::Actions => columns.action.len() * motor_steps,
+            Self::Observations => columns.observation.len() * motor_steps + 1,
+        } as u64
     }
 }
 
@@ -55,31 +57,166 @@ impl Run {
         })
     }
 
+    /// Where a step of a block begins in a recording.
+    fn offset(&self, recording: Recording, columns: &Columns, block: u64, step: usize) -> u64 {
+        let steps = (block - 1) * u64::from(self.manifest.experiment.steps_per_block) + step as u64;
+        steps * recording.step_bytes(columns)
+    }
+
+    /// Some steps of one block.
+    pub fn read_steps(
+        &self,
+        recording: Recording,
+        columns: &Columns,
+        block: u64,
+        steps: std::ops::Range<usize>,
+    ) -> Result<Vec<f64>, Damage> {
+        let [start, end] =
+            [steps.start, steps.end].map(|step| self.offset(recording, columns, block, step));
+        let read = || -> Result<Vec<f64>> {
+            let file = File::open(self.recording_path(recording))?;
+            ensure!(file.metadata()?.len() >= end, "it ends before block {block} does");
+            let mut bytes = vec![0; (end - start) as usize];
+            file.read_exact_at(&mut bytes, start)?;
+            Ok(bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect())
+        };
+        read().map_err(|error| self.recording_damage(recording, block, error))
+    }
+
+    /// One whole block.
     pub fn read_recording(
         &self,
         recording: Recording,
-        rig: &Rig,
+        columns: &Columns,
         block: u64,
     ) -> Result<Vec<f64>, Damage> {
-        let (path, length) = (self.recording_path(recording), recording.block_bytes(rig));
-        let read = || -> Result<Vec<f64>> {
-            let file = File::open(&path)?;
-            organism_base::ensure!(
-                file.metadata()?.len() >= block * length,
-                "it ends before block {block} does"
-            );
-            let mut bytes = vec![0; length as usize];
-            file.read_exact_at(&mut bytes, (block - 1) * length)?;
-            Ok(bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect())
-        };
-        read().map_err(|error| Damage { block: Some(block), ..Damage::file(&path, error) })
+        self.read_steps(
+            recording,
+            columns,
+            block,
+            0..self.manifest.experiment.steps_per_block as usize,
+        )
     }
 
-    pub(crate) fn write_recordings(&self, block: u64, trace: &Trace) -> Result<()> {
+    /// A block's stored actions, if they are those of its row.
+    pub fn actions(&self, columns: &Columns, row: &Row) -> Result<Vec<f64>, Damage> {
+        let (actions, mut hasher) =
+            (self.read_recording(Recording::Actions, columns, row.block)?, Hasher::default());
+        hasher.numbers(&actions);
+        match hasher.finish() == row.actions {
+            true => Ok(actions),
+            false => Err(self.misrecorded(Recording::Actions, row.block)),
+        }
+    }
+
+    pub fn misrecorded(&self, recording: Recording, block: u64) -> Damage {
+        self.recording_damage(
+            recording,
+            block,
+            format!("block {block} is not what the run computed"),
+        )
+    }
+
+    fn recording_damage(
+        &self,
+        recording: Recording,
+        block: u64,
+        what: impl std::fmt::Display,
+    ) -> Damage {
+        Damage { block: Some(block), ..Damage::file(&self.recording_path(recording), what) }
+    }
+
+    /// Computes again a block that the ledger has. A process need not answer alike twice, so its
+    /// stored actions stand in for it, unless a power cut has lost them.
+    pub(crate) fn repeat(
+        &self,
+        rig: &Rig,
+        organism: &mut Organism,
+        known: &Row,
+        onlooker: &mut dyn Onlooker,
+    ) -> Result<Record> {
+        let stored = rig.command().and_then(|_| self.actions(&rig.columns, known).ok());
+        let own = stored.map(|actions| {
+            std::mem::replace(&mut organism.controller, Box::new(Recorded(actions.into_iter())))
+        });
+        let (again, record) = Row::compute(rig, organism, known.block, known.chain, onlooker)?;
+        own.into_iter().for_each(|own| organism.controller = own);
+        known.confirm(&again)?;
+        Ok(record)
+    }
+
+    /// Fails unless the recordings hold every block that has surely reached the disk, and nothing
+    /// that no crash can have left.
+    pub fn check_recordings(&self, columns: &Columns, ledger: &Ledger) -> Result<()> {
+        let checkpoint = self.checkpoints()?.into_keys().next_back().unwrap_or(0);
+        let most = match self.is_whole(ledger) {
+            true => ledger.blocks(),
+            // Rows, too, reach the disk for certain only at a checkpoint.
+            false => checkpoint
+                .max(ledger.blocks())
+                .saturating_add(self.manifest.experiment.run.checkpoint_every),
+        };
+        for recording in self.recordings() {
+            let length = self.recording_path(recording).metadata().map_or(0, |file| file.len());
+            let block_bytes = self.offset(recording, columns, 2, 0);
+            if length < checkpoint * block_bytes {
+                let block = length / block_bytes + 1;
+                return Err(self
+                    .recording_damage(
+                        recording,
+                        block,
+                        format!("it ends before block {block} does"),
+                    )
+                    .into());
+            }
+            ensure!(
+                length <= most.saturating_mul(block_bytes) || self.has_grown(ledger)?,
+                Damage::file(
+                    &self.recording_path(recording),
+                    format!("it goes on past block {most}, the run's last")
+                )
+            );
+        }
+        if self.recordings().contains(&Recording::Actions) {
+            ledger
+                .rows
+                .iter()
+                .take(checkpoint as usize)
+                .try_for_each(|row| self.actions(columns, row).map(drop))?;
+        }
+        Ok(())
+    }
+
+    /// Whether a writer has been at work since this run and its ledger were read.
+    fn has_grown(&self, ledger: &Ledger) -> Result<bool> {
+        Ok(Self::open(&self.folder)?.manifest.length != self.manifest.length
+            || self.ledger()?.blocks() > ledger.blocks())
+    }
+
+    /// Of the stored observations, which no row has a hash of.
+    pub fn observations_fingerprint(&self) -> Option<Fingerprint> {
+        let stored = self.recordings().contains(&Recording::Observations);
+        stored
+            .then(|| files::fingerprint(&self.recording_path(Recording::Observations)).ok())
+            .flatten()
+    }
+
+    /// Drops what a block that was never finished has left after these.
+    pub(crate) fn trim_recordings(&self, columns: &Columns, blocks: u64) -> Result<()> {
+        self.each_recording(|recording, file| {
+            file.set_len(file.metadata()?.len().min(self.offset(recording, columns, blocks + 1, 0)))
+        })
+    }
+
+    /// Writes a piece of a block in its place.
+    pub(crate) fn write_recordings(&self, block: u64, piece: &Trace) -> Result<()> {
         self.each_recording(|recording, file| {
             let bytes: Vec<u8> =
-                recording.numbers(trace).iter().flat_map(|number| number.to_le_bytes()).collect();
-            file.write_all_at(&bytes, (block - 1) * bytes.len() as u64)
+                recording.numbers(piece).iter().flat_map(|number| number.to_le_bytes()).collect();
+            file.write_all_at(
+                &bytes,
+                self.offset(recording, &piece.columns, block, piece.first_step),
+            )
         })
     }
 

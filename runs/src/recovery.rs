@@ -9,7 +9,7 @@ use organism_kernel::{Fingerprint, State};
 use organism_scenarios::Rig;
 
 use crate::directory::Run;
-use crate::ledger::{self, COLUMNS, Ledger, Row};
+use crate::ledger::{self, COLUMNS, Ledger};
 
 pub struct Recovered {
     /// The last sound checkpoint; 0 is a fresh organism.
@@ -26,6 +26,7 @@ type Report<'a> = &'a mut dyn FnMut(String) -> Result<()>;
 /// Finds the last sound checkpoint, makes any unsound ones before it again, and repairs a torn
 /// ledger. `report` is told of each thing that was wrong.
 pub fn recover(run: &Run, rig: &Rig, ledger: &Ledger, report: Report) -> Result<Recovered> {
+    run.check_recordings(&rig.columns, ledger)?;
     let (mut sound, mut lost) = ((0, State::default()), BTreeMap::new());
     for (block, noted) in run.checkpoints()? {
         let Some(row) = ledger.row(block) else {
@@ -53,6 +54,10 @@ pub fn recover(run: &Run, rig: &Rig, ledger: &Ledger, report: Report) -> Result<
             }
         }
     }
+    run.trim_recordings(
+        &rig.columns,
+        ledger.blocks().max(lost.keys().copied().max().unwrap_or(0)),
+    )?;
     let ledger = open_ledger(run, ledger, report).with_context(|| run.cannot_write_ledger())?;
     Ok(Recovered { block: sound.0, state: sound.1, lost, ledger })
 }
@@ -67,16 +72,13 @@ fn rebuild<T>(
 ) -> Result<()> {
     let Some((&last, _)) = lost.last_key_value() else { return Ok(()) };
     let (mut organism, wall_s) = (rig.organism()?, run.events()?.wall_s());
-    organism.controller.load(state)?;
+    organism.load(state)?;
     for known in &ledger.rows[*after as usize..last as usize] {
-        // An outside controller has no state to find.
-        if rig.circuit().is_some() {
-            known.confirm(
-                &Row::compute(rig, &mut organism, known.block, Fingerprint::default(), None)?.0,
-            )?;
+        if rig.carries_state() {
+            run.repeat(rig, &mut organism, known, &mut ())?;
         }
         if lost.contains_key(&known.block) {
-            run.write_checkpoint(known, organism.controller.save(), wall_s)?;
+            run.write_checkpoint(known, organism.save(), wall_s)?;
         }
     }
     Ok(())
@@ -95,7 +97,7 @@ fn open_ledger(run: &Run, ledger: &Ledger, report: Report) -> Result<File> {
     }
     if file.metadata()?.len() == 0 {
         file.write_all(&ledger::line(&COLUMNS)?)?;
-        File::open(&run.folder)?.sync_all()?;
+        organism_base::files::sync_folder(&run.folder)?;
     }
     Ok(file)
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use organism_base::{Cause, Context, Damage, Result, Watcher, bail, ensure};
 use organism_harness::world::Grade;
-use organism_harness::{Detail, Organism, Trace};
+use organism_harness::{Detail, Onlooker, Organism, Pieces, Record, Trace, caveats};
 use organism_kernel::Fingerprint;
 use organism_scenarios::Rig;
 
@@ -46,6 +46,8 @@ pub struct Scheduler<'a> {
     /// Checkpoints after `saved` that are to be written again on the way, each with the chain that
     /// the events say it had.
     lost: BTreeMap<u64, Option<Fingerprint>>,
+    /// Whether activity has been found to outlast its stimulus.
+    lingers: bool,
     started: Instant,
     earlier_wall_s: f64,
 }
@@ -80,7 +82,7 @@ impl<'a> Scheduler<'a> {
                 run.log(Event::Repair { message })
             })?;
         let mut organism = rig.organism()?;
-        organism.controller.load(&state)?;
+        organism.load(&state)?;
         let idle = length == Length::Blocks(saved) && length == run.manifest.length;
         run.set_length(length)?;
         if !idle {
@@ -109,6 +111,7 @@ impl<'a> Scheduler<'a> {
             saved,
             ahead,
             lost,
+            lingers: events.lingering().is_some(),
             started,
             earlier_wall_s,
         })
@@ -131,12 +134,11 @@ impl<'a> Scheduler<'a> {
             (self.rig.experiment.run.checkpoint_every, self.run.chain_start());
         while !self.is_done() && !self.watcher.wants_stop() {
             let block = self.block() + 1;
-            let mut trace = (!self.run.recordings().is_empty())
-                .then(|| Trace::new(&self.rig.columns, Detail::Numbers));
-            let previous = self.last.as_ref().map_or(chain_start, |row| row.chain);
             let (row, record) =
-                Row::compute(self.rig, &mut self.organism, block, previous, trace.as_mut())?;
-            self.enter(&row, trace.as_ref())?;
+                self.run_block(block, self.last.as_ref().map_or(chain_start, |row| row.chain))?;
+            if row.cycle == 1 {
+                self.look_for_lingering(&row)?;
+            }
             let graded =
                 record.outcome.grade.map(|grade| (row.slot, (row.situation.clone(), grade)));
             self.stop.grades.extend(graded);
@@ -159,11 +161,25 @@ impl<'a> Scheduler<'a> {
         Ok(StopReason::Finished)
     }
 
-    /// Appends a row. One that the ledger already has is compared with it, and never rewritten.
-    fn enter(&mut self, row: &Row, trace: Option<&Trace>) -> Result<()> {
+    /// Runs a block and appends its row. One that the ledger already has is compared with it, and
+    /// never rewritten.
+    fn run_block(&mut self, block: u64, previous: Fingerprint) -> Result<(Row, Record)> {
+        let Self { run, rig, organism, lock, .. } = self;
+        let record_piece =
+            |piece: &Trace| lock.check_held().and_then(|()| run.write_recordings(block, piece));
+        let mut recorder = Pieces::new(
+            &rig.columns,
+            Detail::Numbers,
+            rig.experiment.steps_per_block,
+            record_piece,
+        );
+        let onlooker: &mut dyn Onlooker =
+            if run.recordings().is_empty() { &mut () } else { &mut recorder };
+        if let Some(known) = self.ahead.pop() {
+            return run.repeat(rig, organism, &known, onlooker).map(|record| (known, record));
+        }
+        let (row, record) = Row::compute(rig, organism, block, previous, onlooker)?;
         self.lock.check_held()?;
-        let known = self.ahead.pop();
-        known.as_ref().map(|known| known.confirm(row)).transpose()?;
         if self.lost.get(&row.block).copied().flatten().is_some_and(|noted| noted != row.chain) {
             let message = format!(
                 "the rows computed again do not give the chain that block {} had",
@@ -171,23 +187,32 @@ impl<'a> Scheduler<'a> {
             );
             bail!(Damage::new(Cause::ReplayDiffers, Some(row.block), message));
         }
-        trace.map(|trace| self.run.write_recordings(row.block, trace)).transpose()?;
-        if known.is_none() {
-            self.file
-                .write_all(&ledger::line(&row.fields())?)
-                .with_context(|| self.run.cannot_write_ledger())?;
-        }
-        Ok(())
+        self.file
+            .write_all(&ledger::line(&row.fields())?)
+            .with_context(|| self.run.cannot_write_ledger())?;
+        Ok((row, record))
+    }
+
+    /// Notes, once in a run, that the network's activity would never end after this block.
+    fn look_for_lingering(&mut self, row: &Row) -> Result<()> {
+        let Some(circuit) = self.rig.circuit().filter(|_| !self.lingers) else { return Ok(()) };
+        let found = caveats::describe_lingering(
+            &self.organism.controller.lingering(),
+            &circuit.connectome.neurons,
+        );
+        self.lingers = found.is_some();
+        found.map_or(Ok(()), |message| self.run.log(Event::Lingering { block: row.block, message }))
     }
 
     /// A checkpoint reaches the disk only after all that it covers.
     fn checkpoint(&mut self) -> Result<()> {
-        let Some(row) = self.last.as_ref().filter(|row| row.block > self.saved) else {
+        let Some(row) = &self.last.clone().filter(|row| row.block > self.saved) else {
             return Ok(());
         };
+        self.look_for_lingering(row)?;
         self.run.sync_recordings()?;
         self.file.sync_data().with_context(|| self.run.cannot_write_ledger())?;
-        self.run.write_checkpoint(row, self.organism.controller.save(), self.wall_s())?;
+        self.run.write_checkpoint(row, self.organism.save(), self.wall_s())?;
         self.saved = row.block;
         Ok(())
     }

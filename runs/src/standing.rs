@@ -1,6 +1,5 @@
 //! What a run's checks add up to.
 
-use organism_base::{Cause, Damage};
 use organism_kernel::Fingerprint;
 use serde::Serialize;
 
@@ -33,21 +32,17 @@ impl Events {
     /// The run's standing, with the time and record of the check that decides it.
     ///
     /// A failure stands until a check of every block passes, with the same scope or the whole loop.
-    /// A wrong `--expect`, an unfinished run or another platform says nothing against the blocks.
     pub fn standing(&self, head: Option<Fingerprint>) -> Option<(Standing, &str, &Verification)> {
         let checks: Vec<_> =
             self.verifications().filter(|(_, check)| check.audit.is_none()).collect();
         let passes = |from: usize| {
             checks[from..].iter().rev().filter(|(_, check)| check.findings.is_empty())
         };
-        let against = |finding: &Damage| {
-            matches!(finding.cause, Cause::DamagedFile | Cause::EditedLedger | Cause::ReplayDiffers)
-        };
         let failed = checks.iter().enumerate().rfind(|(at, (_, check))| {
             let clears = |later: &Verification| {
                 later.all_blocks && [check.scope, Scope::WholeLoop].contains(&later.scope)
             };
-            check.findings.iter().any(against) && !passes(*at).any(|(_, later)| clears(later))
+            check.objection().is_some() && !passes(*at).any(|(_, later)| clears(later))
         });
         let current = || passes(0).filter(|(_, check)| check.head == head);
         let candidates = [

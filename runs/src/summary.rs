@@ -26,16 +26,19 @@ pub struct SituationSummary {
     pub blocks: usize,
     pub mean_reward: f64,
     pub successes: usize,
+    /// Whether the situation has a test of success.
+    pub tested: bool,
 }
 
 impl SituationSummary {
-    /// `rows` are all of one situation, and there is at least one.
+    /// There is at least one row.
     pub fn of(rows: &[&Row]) -> Self {
         Self {
             situation: rows[0].situation.clone(),
             blocks: rows.len(),
             mean_reward: rows.iter().map(|row| row.reward).sum::<f64>() / rows.len() as f64,
-            successes: rows.iter().filter(|row| row.success).count(),
+            successes: rows.iter().filter(|row| row.success == Some(true)).count(),
+            tested: rows.iter().any(|row| row.success.is_some()),
         }
     }
 }

@@ -1,8 +1,9 @@
 //! What an experiment must satisfy beyond its shape. The ranges also keep every NaN out.
 
 use organism_base::{Context, Result, check_name, ensure, ranges, suggest, within};
-use organism_harness::world::{KINDS, Parameters, Varying};
-use organism_harness::{Input, Readout};
+use organism_harness::world::{KINDS, Parameters, Situation, Varying};
+use organism_harness::{Input, Legacy, Measure, Organ, Readout};
+use organism_kernel::{Arithmetic, STEP_S};
 
 use crate::experiment::Experiment;
 
@@ -17,6 +18,8 @@ impl Experiment {
         within("the number of blocks", self.planned_blocks() as f64, 1.0, MAX_BLOCKS)?;
         within("run.checkpoint_every", self.run.checkpoint_every as f64, 1.0, MAX_BLOCKS)?;
         within("connectome.min_synapses", self.connectome.min_synapses, 0.0, 1e6)?;
+        ranges!(within, self.animal, variation: 0..2).context("animal")?;
+        ranges!(within, self.body, facing_deg: -360..360).context("body")?;
         self.model.check()?;
         ranges!(within, self.plasticity,
             rate: 0..10, max_gain: 1..100, forgetting: 0..1, eligibility_s: 0..100, prediction_s: 0.1..100,
@@ -26,6 +29,24 @@ impl Experiment {
         self.check_wiring()?;
         self.check_interventions()?;
         self.check_situations()
+    }
+
+    /// Fails if success is to be measured, and none of these situations has a test of it.
+    pub fn check_tested<'a>(
+        &self,
+        measures: &[Measure],
+        mut situations: impl Iterator<Item = &'a str>,
+    ) -> Result<()> {
+        let kind = self.body.kind();
+        let is_tested = |name: &str| {
+            self.legacy.contains(&Legacy::LenientTests)
+                || self.situations.get(name).is_some_and(|situation| (kind.tests)(situation))
+        };
+        ensure!(
+            !measures.contains(&Measure::Success) || situations.any(is_tested),
+            "the measure success needs a situation that has a test, and none of these has"
+        );
+        Ok(())
     }
 
     fn check_motors(&self) -> Result<()> {
@@ -87,7 +108,8 @@ impl Experiment {
             |names: &[String]| names.iter().try_for_each(|name| self.situation(name).map(drop));
         self.organs.keys().try_for_each(|name| check_name(name)).context("organs")?;
         for lesion in &self.lesions {
-            ranges!(within, lesion, fraction: 0..1)
+            ranges!(within, lesion, fraction: 0..1, scale: 0..100)
+                .and(lesion.when().timing(f64::from(u32::MAX)))
                 .and(known(&lesion.situations))
                 .context("lesions")?;
             match &lesion.organ {
@@ -96,14 +118,31 @@ impl Experiment {
                     "lesions: there is no organ `{name}`{}",
                     suggest(name, self.organs.keys())
                 ),
-                None => ensure!(!lesion.cells.is_empty(), "lesions: give `organ` or `cells`"),
+                None => ensure!(
+                    lesion.with(Organ::default())? != Organ::default(),
+                    "lesions: give `organ`, `cells`, `senses`, or `from` and `to`"
+                ),
             }
         }
         for activation in &self.activations {
-            ranges!(within, activation, rate_hz: 0..2000)
+            ranges!(within, activation, rate_hz: 0..2000, fraction: 0..1)
+                .and(activation.when().timing(f64::from(u32::MAX)))
                 .and(known(&activation.situations))
                 .context("activations")?;
         }
+        Ok(())
+    }
+
+    /// The integer brain predicts reward by a sum, which must stay below 2^15.
+    fn check_reward(&self, situation: &Situation) -> Result<()> {
+        let most = 32_000.0 * STEP_S / (self.plasticity.prediction_s + STEP_S);
+        ensure!(
+            self.arithmetic != Arithmetic::Fixed
+                || self.legacy.contains(&Legacy::UncheckedValues)
+                || situation.largest_reward() <= most,
+            "its reward can reach {}, and at this plasticity.prediction_s --arithmetic fixed can predict {most:.1}; make its weights smaller, or use f32",
+            situation.largest_reward()
+        );
         Ok(())
     }
 
@@ -112,6 +151,7 @@ impl Experiment {
         for (name, situation) in &self.situations {
             check_name(name)
                 .and(situation.check())
+                .and(self.check_reward(situation))
                 .and(check_parameters(&situation.parameters, |&value| value))
                 .with_context(|| format!("situations.{name}"))?;
         }

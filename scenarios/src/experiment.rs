@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use organism_base::{Context, Result, ensure, suggest};
 use organism_connectome::ConnectomeSettings;
 use organism_harness::world::{BodySettings, Parameters, Situation};
-use organism_harness::{Gait, MotorSettings, Organ, WiringTable};
+use organism_harness::{Gait, Legacy, MotorSettings, Organ, WiringTable};
 use organism_kernel::{Arithmetic, Learning, Model};
 use serde::{Deserialize, Serialize};
 
+use crate::animal::Animal;
 use crate::interventions::{Activation, Lesion};
 
 /// Every setting of a run, under the keys of the experiment file.
@@ -16,11 +17,14 @@ use crate::interventions::{Activation, Lesion};
 pub struct Experiment {
     /// What the file was merged into.
     pub defaults: Defaults,
+    /// Where it behaves as format 1 did.
+    pub legacy: Vec<Legacy>,
     /// Of scenes and noise.
     pub seed: u64,
     /// The brain's numbers.
     pub arithmetic: Arithmetic,
     /// The situations of one cycle, in order.
+    #[serde(deserialize_with = "crate::cycle::written_out")]
     pub cycle: Vec<String>,
     /// In steps of the world.
     pub steps_per_block: u32,
@@ -30,6 +34,8 @@ pub struct Experiment {
     pub run: RunSettings,
     /// The network.
     pub connectome: ConnectomeSettings,
+    /// Which individual has it.
+    pub animal: Animal,
     /// Its neurons.
     pub model: Model,
     /// Its learning.
@@ -82,6 +88,26 @@ pub struct RunSettings {
 }
 
 impl Experiment {
+    /// How long a block lasts.
+    pub fn block_s(&self) -> f64 {
+        self.seconds(self.steps_per_block)
+    }
+
+    /// How long this many of the world's steps last.
+    pub fn seconds(&self, steps: u32) -> f64 {
+        f64::from(steps) / (1.0 / self.body.kind().step_s)
+    }
+
+    /// Whether it has lesions or activations of its own.
+    pub fn is_altered(&self) -> bool {
+        !self.lesions.is_empty() || !self.activations.is_empty()
+    }
+
+    /// Whether any block can go on from where the last left the body.
+    pub fn continues(&self) -> bool {
+        self.situations.values().any(|situation| situation.continues)
+    }
+
     /// The situation of this name.
     pub fn situation(&self, name: &str) -> Result<&Situation> {
         let unknown =
@@ -118,8 +144,8 @@ impl Experiment {
             .into_iter()
             .chain(wiring.inputs.values_mut().map(|input| &mut input.cells))
             .chain(wiring.readouts.values_mut().map(|readout| &mut readout.cells))
-            .chain(organs.values_mut().map(|organ| &mut organ.cells))
-            .chain(lesions.iter_mut().map(|lesion| &mut lesion.cells))
+            .chain(organs.values_mut().flat_map(|Organ { cells, from, to, .. }| [cells, from, to]))
+            .chain(lesions.iter_mut().flat_map(|Lesion { cells, from, to, .. }| [cells, from, to]))
             .chain(activations.iter_mut().map(|activation| &mut activation.cells))
             .flatten()
     }

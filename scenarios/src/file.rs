@@ -34,15 +34,7 @@ impl Experiment {
 
         let written =
             merged(&layers[..layers.len() - settings.len()]).unwrap_or(experiment.clone());
-        let is_stray = |name: &&String| {
-            !written.situations.contains_key(*name) && !experiment.cycle.contains(name)
-        };
-        if let Some(name) = experiment.situations.keys().find(is_stray) {
-            bail!(
-                "--set situations.{name}: it is not a situation of the file or the cycle{}",
-                suggest(name, written.situations.keys())
-            );
-        }
+        experiment.refuse_stray_situations(&written)?;
         if let Some(folder) = file.and_then(Path::parent) {
             experiment.take_paths_from(folder, &layers[layers.len() - settings.len()..]);
         }
@@ -58,6 +50,45 @@ impl Experiment {
         Ok(experiment)
     }
 
+    /// The same experiment with some `KEY=VALUE` changed. No default takes part, so a stored
+    /// experiment changes only where it is told to.
+    pub fn with(&self, settings: &[String]) -> Result<Self> {
+        let own = toml::to_string(self).context("the experiment")?;
+        let mut layers = vec![Layer::new(Source::BuiltIn, "the experiment", &own)];
+        for setting in settings {
+            layers.push(Layer::of_setting(setting)?);
+        }
+        let mut experiment = merged(&layers)?;
+        experiment.refuse_stray_situations(self)?;
+        ensure!(
+            experiment.defaults == self.defaults,
+            "`defaults` is for experiment files, and changes nothing in a stored experiment"
+        );
+        experiment.check()?;
+        experiment.inline_ids()?;
+        Ok(experiment)
+    }
+
+    /// Writes out the ids of any `id=@FILE`, from the working folder.
+    pub fn inline_ids(&mut self) -> Result<()> {
+        self.selectors_mut().try_for_each(|selector| {
+            inline_id_files(selector, ".".as_ref()).map(|whole| *selector = whole)
+        })
+    }
+
+    /// A situation that only a `--set` names is a misspelling.
+    fn refuse_stray_situations(&self, written: &Self) -> Result<()> {
+        let is_stray =
+            |name: &&String| !written.situations.contains_key(*name) && !self.cycle.contains(name);
+        if let Some(name) = self.situations.keys().find(is_stray) {
+            bail!(
+                "--set situations.{name}: it is not a situation of the file or the cycle{}",
+                suggest(name, written.situations.keys())
+            );
+        }
+        Ok(())
+    }
+
     /// Puts `folder` before the paths that none of `settings` gave.
     fn take_paths_from(&mut self, folder: &Path, settings: &[Layer]) {
         let paths = [
@@ -69,36 +100,6 @@ impl Experiment {
                 *path = folder.join(&*path).to_string_lossy().into_owned();
             }
         }
-    }
-
-    /// Settings that are valid, but will do nothing in this run.
-    pub fn idle_settings(&self) -> Result<Vec<String>> {
-        let defaults_of = |world: &str| Self::load(None, &[format!("body.model='{world}'")]);
-        let (kind, mut notes) = (self.body.kind(), Vec::new());
-        let (defaults, block_s) =
-            (defaults_of(kind.name)?, f64::from(self.steps_per_block) * kind.step_s);
-        for (name, situation) in
-            self.situations.iter().filter(|(name, own)| defaults.situations.get(*name) != Some(own))
-        {
-            let mut times =
-                situation.pushes.iter().map(|push| push.at_s).chain(situation.lights_out_s);
-            if !self.cycle.contains(name) {
-                notes.push(format!(
-                    "situations.{name} is not in the cycle, so only an audit can use it"
-                ));
-            } else if times.any(|time| time.bounds()[0] >= block_s) {
-                notes.push(format!(
-                    "situations.{name} has a push or darkness after its block has ended"
-                ));
-            }
-        }
-        for (world, values) in self.parameters.iter().filter(|(world, _)| *world != kind.name) {
-            let usual = &defaults_of(world)?.parameters[world];
-            if values.iter().any(|(name, value)| usual.get(name) != Some(value)) {
-                notes.push(format!("the {world} settings apply only to --body {world}"));
-            }
-        }
-        Ok(notes)
     }
 }
 

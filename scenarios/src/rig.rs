@@ -9,14 +9,14 @@ use organism_connectome::{Connectome, Origin};
 use organism_harness::controller::{Controller, Process, Recorded, Wasm};
 use organism_harness::world::{Setup, World};
 use organism_harness::{
-    Blueprint, Calibration, Circuit, Columns, Conditions, Intervention, ModelFiles, Organism, Plan,
-    run_block,
+    Blueprint, Calibration, Circuit, Columns, Conditions, Measure, Meter, ModelFiles, Organism,
+    Plan, Window, run_block,
 };
 use organism_kernel::{Fingerprint, Hasher, Stream};
 
-use crate::blocks::BlockRange;
 use crate::experiment::Experiment;
 use crate::schedule::Slot;
+use crate::scheduled::Scheduled;
 
 /// What is to control the body.
 #[derive(Clone)]
@@ -34,13 +34,6 @@ pub enum Mind {
     Wasm(Arc<[u8]>),
     /// An outside process that is not at hand. The caller supplies each block's stored actions.
     Absent,
-}
-
-/// One of the experiment's own lesions or activations, and where it applies.
-struct Scheduled {
-    intervention: Intervention,
-    situations: Vec<String>,
-    blocks: Option<BlockRange>,
 }
 
 /// What a run records of its sources. None of it changes a block.
@@ -69,7 +62,7 @@ pub struct Parts {
 /// The constant half of an experiment.
 pub struct Rig {
     parts: Parts,
-    circuit: Option<Circuit>,
+    circuit: Option<Arc<Circuit>>,
     /// Never stepped, only copied.
     fresh: Organism,
     scheduled: Vec<Scheduled>,
@@ -88,8 +81,42 @@ impl Experiment {
     /// The world that it chooses, made from the body's `files`.
     pub fn world(&self, files: &ModelFiles) -> Result<Box<dyn World>> {
         let Self { situations, parameters, .. } = self;
-        let setup = Setup { files, situations, parameters, motor_steps: self.motor.steps };
+        let setup = Setup {
+            files,
+            situations,
+            parameters,
+            motor_steps: self.motor.steps,
+            facing_deg: self.body.facing_deg,
+            legacy: &self.legacy,
+        };
         (self.body.kind().build)(&setup).with_context(|| format!("the body {}", self.body.model))
+    }
+
+    fn has_world_of(&self, other: &Self) -> bool {
+        (&self.body, &self.situations, &self.parameters, &self.motor, &self.legacy)
+            == (&other.body, &other.situations, &other.parameters, &other.motor, &other.legacy)
+    }
+
+    fn has_brain_of(&self, other: &Self) -> bool {
+        (
+            self.arithmetic,
+            &self.model,
+            &self.plasticity,
+            &self.wiring,
+            &self.motor,
+            &self.gait,
+            &self.body,
+            &self.legacy,
+        ) == (
+            other.arithmetic,
+            &other.model,
+            &other.plasticity,
+            &other.wiring,
+            &other.motor,
+            &other.gait,
+            &other.body,
+            &other.legacy,
+        )
     }
 
     /// The connectome controller's settings for a world, with no cell selected yet.
@@ -102,6 +129,7 @@ impl Experiment {
             gait: self.gait.clone(),
             legs: self.body.legs.clone(),
             columns: columns.clone(),
+            legacy: self.legacy.clone(),
             plastic: Default::default(),
             drives: BTreeMap::new(),
             channels: BTreeMap::new(),
@@ -117,18 +145,38 @@ impl Rig {
         mind: Mind,
         provenance: Provenance,
     ) -> Result<Self> {
+        Self::assemble(experiment, files, mind, provenance, None)
+    }
+
+    /// The same, sharing with this rig what the two have in common.
+    pub fn beside(
+        &self,
+        experiment: Experiment,
+        files: ModelFiles,
+        mind: Mind,
+        provenance: Provenance,
+    ) -> Result<Self> {
+        Self::assemble(experiment, files, mind, provenance, Some(self))
+    }
+
+    fn assemble(
+        experiment: Experiment,
+        files: ModelFiles,
+        mind: Mind,
+        provenance: Provenance,
+        like: Option<&Self>,
+    ) -> Result<Self> {
         experiment.check()?;
-        let world = experiment.world(&files)?;
+        let world = match like
+            .filter(|like| like.files.0 == files.0 && like.experiment.has_world_of(&experiment))
+        {
+            Some(like) => like.fresh.world.copy(),
+            None => experiment.world(&files)?,
+        };
         let (columns, mut circuit) = (world.columns().clone(), None);
         let controller: Box<dyn Controller> = match &mind {
-            Mind::Connectome(connectome, calibration) => {
-                let blueprint = experiment.blueprint(&columns);
-                let made = Circuit::new(
-                    experiment.arithmetic,
-                    blueprint,
-                    Arc::clone(connectome),
-                    calibration.clone(),
-                )?;
+            Mind::Connectome(species, calibration) => {
+                let made = wire(&experiment, &columns, species, calibration.as_ref(), like)?;
                 circuit.insert(made).brain()?
             }
             Mind::Process { command, timeout } => Box::new(Process::new(command, *timeout)),
@@ -137,11 +185,13 @@ impl Rig {
             }
             Mind::Absent => Box::new(Recorded(Vec::new().into_iter())),
         };
-        let scheduled = schedule_interventions(&experiment, circuit.as_ref())?;
+        let scheduled = schedule_interventions(&experiment, circuit.as_deref())?;
+        let fresh = Organism::new(world, controller);
+        let fresh = if experiment.continues() { fresh.remembering_body() } else { fresh };
         Ok(Self {
             parts: Parts { experiment, columns, files, mind, provenance },
             circuit,
-            fresh: Organism::new(world, controller),
+            fresh,
             scheduled,
             fingerprint: OnceLock::new(),
         })
@@ -149,7 +199,22 @@ impl Rig {
 
     /// The connectome controller's constant half, unless the controller is an outside one.
     pub fn circuit(&self) -> Option<&Circuit> {
-        self.circuit.as_ref()
+        self.circuit.as_deref()
+    }
+
+    /// Whether a block depends on those before it. An outside controller starts each afresh.
+    pub fn carries_state(&self) -> bool {
+        self.circuit.is_some() || self.experiment.continues()
+    }
+
+    /// What takes these measures in a block of this many steps.
+    pub fn meter(&self, measures: &[Measure], window: Option<Window>, steps: u32) -> Result<Meter> {
+        Meter::new(measures, window, steps, &*self.fresh.world, self.circuit())
+    }
+
+    /// Whether its world has a body that moves.
+    pub fn has_body(&self) -> bool {
+        self.fresh.world.place().is_some()
     }
 
     /// The command of the outside process, if that is the controller.
@@ -201,73 +266,92 @@ impl Rig {
         let actions: Vec<f64> = (0..count).map(|_| 0.2 * noise.unit() - 0.1).collect();
         let mut organism =
             Organism::new(self.fresh.world.copy(), Box::new(Recorded(actions.into_iter())));
-        let record = run_block(&mut organism, &plan, None)
+        let record = run_block(&mut organism, &plan, &mut ())
             .context("block 1, tried with the motors nearly still")?;
         Ok(record.trajectory)
     }
 
     /// The plan of one of the run's blocks.
     pub fn plan(&self, block: u64) -> Result<Plan> {
-        self.plan_drawn(self.experiment.seed, self.experiment.drawn_as(block), block)
+        self.plan_drawn(self.seed(), self.experiment.drawn_as(block), block)
+    }
+
+    /// Of its blocks' scenes and noise.
+    pub fn seed(&self) -> u64 {
+        self.experiment.animal.seed(self.experiment.seed)
     }
 
     /// A plan with the scene and noise of `seed` and `drawn`, under the lesions and activations
     /// that the experiment has at `block`.
     pub fn plan_drawn(&self, seed: u64, drawn: Slot, block: u64) -> Result<Plan> {
-        let mut conditions = Conditions { seed, draw: drawn.block, ..Conditions::default() };
-        for Scheduled { intervention, situations, blocks } in &self.scheduled {
-            let here =
-                situations.is_empty() || situations.iter().any(|name| name == drawn.situation);
-            if here && blocks.is_none_or(|range| range.blocks().contains(&block)) {
-                intervention.apply(&mut conditions);
-            }
-        }
+        let situation = self.experiment.playable(drawn.situation)?.clone();
+        let here =
+            self.scheduled.iter().filter(|scheduled| scheduled.applies(block, drawn.situation));
+        let conditions = Conditions {
+            seed,
+            draw: drawn.block,
+            continues: situation.continues && block > 1,
+            interventions: here.map(|scheduled| scheduled.intervention.clone()).collect(),
+        };
         Ok(Plan {
             steps: self.experiment.steps_per_block,
-            situation: self.experiment.playable(drawn.situation)?.clone(),
+            situation,
             even_cycle: drawn.cycle.is_multiple_of(2),
             conditions,
         })
     }
 }
 
+/// The circuit of an experiment's animal. What the rig `like` has already made is not made again.
+fn wire(
+    experiment: &Experiment,
+    columns: &Columns,
+    species: &Arc<Connectome>,
+    calibration: Option<&Calibration>,
+    like: Option<&Rig>,
+) -> Result<Arc<Circuit>> {
+    let same_animal = like.filter(|like| {
+        matches!(&like.mind, Mind::Connectome(theirs, _) if Arc::ptr_eq(theirs, species))
+            && (like.experiment.animal, like.experiment.seed)
+                == (experiment.animal, experiment.seed)
+    });
+    let network = match same_animal.and_then(|like| Some((like, like.circuit.as_ref()?))) {
+        Some((like, circuit))
+            if like.columns == *columns
+                && like.experiment.has_brain_of(experiment)
+                && calibration == Some(&circuit.calibration) =>
+        {
+            return Ok(Arc::clone(circuit));
+        }
+        Some((_, circuit)) => Arc::clone(&circuit.connectome),
+        None => experiment
+            .animal
+            .network(species, experiment.seed)
+            .map_or_else(|| Arc::clone(species), Arc::new),
+    };
+    Circuit::new(
+        experiment.arithmetic,
+        experiment.blueprint(columns),
+        network,
+        calibration.cloned(),
+    )
+    .map(Arc::new)
+}
+
 fn schedule_interventions(
     experiment: &Experiment,
     circuit: Option<&Circuit>,
 ) -> Result<Vec<Scheduled>> {
-    let Experiment { lesions, activations, organs, seed, .. } = experiment;
     let Some(circuit) = circuit else {
-        ensure!(
-            lesions.is_empty() && activations.is_empty(),
-            "lesions and activations need the connectome controller"
-        );
+        ensure!(!experiment.is_altered(), "lesions and activations need the connectome controller");
         return Ok(Vec::new());
     };
-    for (name, organ) in organs {
-        circuit.signal_places(&organ.senses).with_context(|| format!("organs.{name}"))?;
+    for (name, organ) in &experiment.organs {
+        circuit
+            .signals
+            .find_all(&organ.senses)
+            .map_err(organism_harness::explain)
+            .with_context(|| format!("organs.{name}"))?;
     }
-    let lesions = lesions.iter().map(|lesion| {
-        let mut organ = lesion.organ.as_ref().map(|name| organs[name].clone()).unwrap_or_default();
-        organ.cells.extend(lesion.cells.clone());
-        let cut = Intervention::cut(&organ, circuit).context("lesions")?;
-        ensure!(
-            lesion.fraction == 1.0 || cut.is_only_cells(),
-            "lesions: a fraction needs an organ that is only cells"
-        );
-        let intervention = cut.graded(lesion.fraction, *seed);
-        Ok(Scheduled { intervention, situations: lesion.situations.clone(), blocks: lesion.blocks })
-    });
-    let activations = activations.iter().map(|activation| {
-        let intervention = Intervention::activate(
-            &activation.cells,
-            activation.rate_hz,
-            &circuit.connectome.neurons,
-        )?;
-        Ok(Scheduled {
-            intervention,
-            situations: activation.situations.clone(),
-            blocks: activation.blocks,
-        })
-    });
-    lesions.chain(activations).collect()
+    experiment.scheduled(circuit.scope(), experiment.block_s())
 }

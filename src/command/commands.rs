@@ -13,6 +13,7 @@ mod resume;
 mod run;
 mod status;
 mod stimulate;
+mod sweep;
 mod verify;
 
 use organism::Result;
@@ -28,6 +29,7 @@ pub enum Command {
     Verify(verify::Arguments),
     Diff(diff::Arguments),
     Audit(audit::Arguments),
+    Sweep(sweep::Arguments),
     Report(report::Arguments),
     Export(export::Arguments),
     Grade(grade::Arguments),
@@ -52,6 +54,7 @@ impl Command {
             Self::Verify(arguments) => verify::execute(arguments, terminal),
             Self::Diff(arguments) => diff::execute(arguments),
             Self::Audit(arguments) => audit::execute(arguments, terminal),
+            Self::Sweep(arguments) => sweep::execute(arguments, terminal),
             Self::Report(arguments) => report::execute(arguments),
             Self::Export(arguments) => export::execute(arguments, terminal),
             Self::Grade(arguments) => grade::execute(arguments),

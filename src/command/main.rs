@@ -46,6 +46,7 @@ Examples:
   organism run --connectome flywire --cycles 48 the real wiring, for a simulated hour
   organism verify results/first                 replay it, and compare every bit
   organism audit results/first                  measure what each organ contributes
+  organism sweep --vary 'seed=[1,2]' --out grid a grid over any settings, times animals
   organism report results/first                 write results/first/report.html
 
 Exit status: 0 done or identical; 1 a check found a difference or damage; 2 anything else wrong."
@@ -87,10 +88,7 @@ fn main() -> ExitCode {
         // A script that asked for JSON gets it even for a mistake in its call.
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
             return output::finish(
-                Err(Error::invalid(format!(
-                    "{}",
-                    error.to_string().trim_start_matches("error: ").trim_end()
-                ))),
+                Err(Error::invalid(error.to_string().trim_start_matches("error: ").trim_end())),
                 true,
             );
         }

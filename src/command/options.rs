@@ -1,10 +1,13 @@
 //! Options that several commands share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use organism::{Context, Experiment, Jobs, Mind, Result, Shard, WORLDS};
+use organism::{
+    BuildOptions, Context, Experiment, Jobs, Measure, Mind, Mode, Result, Run, Shard, WORLDS, When,
+    Window,
+};
 
 use crate::output::Reply;
 
@@ -40,16 +43,125 @@ impl BrainOptions {
         file: Option<&Path>,
         more: impl IntoIterator<Item = Option<String>>,
     ) -> Result<Experiment> {
+        Experiment::load(file, &self.settings(more))
+    }
+
+    /// As `KEY=VALUE`: `more`, these flags, and last `--set`.
+    pub fn settings(&self, more: impl IntoIterator<Item = Option<String>>) -> Vec<String> {
         let flags = [
             setting("connectome.source", self.connectome.as_ref()),
             self.neurons.as_ref().map(|neurons| format!("connectome.neurons={neurons}")),
             setting("arithmetic", self.arithmetic.as_ref()),
             setting("seed", self.seed),
         ];
-        let settings: Vec<String> =
-            more.into_iter().chain(flags).flatten().chain(self.set.clone()).collect();
-        Experiment::load(file, &settings)
+        more.into_iter().chain(flags).flatten().chain(self.set.clone()).collect()
     }
+}
+
+/// What `run` and `sweep` can change in an experiment.
+#[derive(Args)]
+pub struct ExperimentOptions {
+    /// How many blocks to run
+    #[arg(long, value_name = "N", group = "length")]
+    blocks: Option<u64>,
+    /// How many cycles to run [default: 2]
+    #[arg(long, value_name = "N", group = "length")]
+    cycles: Option<u64>,
+    /// Blocks between a run's checkpoints [default: 720]
+    #[arg(long, value_name = "BLOCKS")]
+    checkpoint_every: Option<u64>,
+    /// Keep every observation of a run, for `verify --controller-only`
+    #[arg(long)]
+    store_observations: bool,
+    #[arg(long, value_name = "BODY", help = body_help())]
+    body: Option<String>,
+    /// Use this run's calibration, in place of measuring one
+    #[arg(long, value_name = "RUN")]
+    calibration_from: Option<PathBuf>,
+    #[command(flatten)]
+    brain: BrainOptions,
+    #[command(flatten)]
+    pub controller: ControllerOptions,
+}
+
+impl ExperimentOptions {
+    fn settings(&self) -> Vec<String> {
+        self.brain.settings([
+            setting("body.model", self.body.as_ref()),
+            setting("run.blocks", self.blocks),
+            setting("run.cycles", self.cycles),
+            setting("run.checkpoint_every", self.checkpoint_every),
+            setting("run.store_observations", self.store_observations.then_some(true)),
+        ])
+    }
+
+    /// Whether any of them changes a setting.
+    pub fn change_anything(&self) -> bool {
+        !self.settings().is_empty() || self.calibration_from.is_some()
+    }
+
+    /// The experiment of a file or of a stored run, as these options change it.
+    pub fn load(&self, source: Option<&Path>) -> Result<(Experiment, BuildOptions)> {
+        let inputs_from = source.filter(|path| path.is_dir()).map(Run::open).transpose()?;
+        let experiment = match &inputs_from {
+            Some(run) => organism::experiment_of(run, &self.settings())?,
+            None => Experiment::load(source, &self.settings())?,
+        };
+        let (controller, calibration_from) =
+            (self.controller.process_or_module()?, self.calibration_from.clone());
+        Ok((experiment, BuildOptions { controller, calibration_from, inputs_from }))
+    }
+}
+
+/// How and when cells are driven.
+#[derive(Args)]
+#[command(next_help_heading = "Manner and time")]
+pub struct MannerOptions {
+    /// Whether driven cells fire on top of their own activity, or in place of it
+    #[arg(long, default_value = "excite", value_parser = ["excite", "clamp"])]
+    mode: String,
+    /// What silencing leaves: 0.5 halves the weights, and 2 doubles them
+    #[arg(long, value_name = "FACTOR", default_value_t = 0.0)]
+    pub scale: f64,
+    /// When the intervention begins
+    #[arg(long, value_name = "S", default_value_t = 0.0)]
+    from: f64,
+    /// How long it lasts [default: to the end]
+    #[arg(long = "for", value_name = "S")]
+    length: Option<f64>,
+    /// Make it a train, with this many pulses a second
+    #[arg(long, value_name = "HZ", requires = "pulse_ms")]
+    pulse_hz: Option<f64>,
+    /// The length of a pulse
+    #[arg(long, value_name = "MS", requires = "pulse_hz")]
+    pulse_ms: Option<f64>,
+}
+
+impl MannerOptions {
+    pub fn mode(&self) -> Mode {
+        if self.mode == "clamp" { Mode::Clamp } else { Mode::Excite }
+    }
+
+    pub fn when(&self) -> When {
+        When {
+            from_s: self.from,
+            for_s: self.length,
+            pulse_hz: self.pulse_hz,
+            pulse_ms: self.pulse_ms,
+        }
+    }
+}
+
+/// What a study scores.
+#[derive(Args)]
+pub struct MeasureOptions {
+    /// reward, success, displacement_m, speed_m_s, turn_deg_s or rate:SELECTOR; it can be repeated
+    /// [default: reward]
+    #[arg(long, value_name = "NAME")]
+    pub measure: Vec<Measure>,
+    /// The part of each block that is measured, in seconds. Success is always the whole block's
+    #[arg(long, value_name = "FROM-TO")]
+    pub window: Option<Window>,
 }
 
 /// The help of `--body`.
@@ -66,7 +178,7 @@ pub struct ControllerOptions {
     /// An outside controller: a shell command, or for a new run a WebAssembly module
     #[arg(long, value_name = "COMMAND|MODULE.wasm")]
     pub controller: Option<String>,
-    /// How long a process may take over one answer
+    /// How long a process may take over one answer, and to exit
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = duration)]
     pub controller_timeout: Duration,
 }

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use comfy_table::{CellAlignment, Table, presets};
-use organism::Result;
+use organism::{Result, decimal};
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +33,12 @@ impl Reply {
         if let (Value::Object(all), Value::Object(more)) = (&mut self.json, more) {
             all.extend(more);
         }
+    }
+
+    /// Adds something that a reader must know, to the lines and to the JSON's list of `caveats`.
+    pub fn caveat(&mut self, text: &str) {
+        self.lines.push(format!("CAVEAT: {text}"));
+        self.json["caveats"].as_array_mut().into_iter().for_each(|all| all.push(text.into()));
     }
 
     pub fn check(passed: bool, lines: Vec<String>, json: Value) -> Self {
@@ -90,4 +96,11 @@ pub fn table(
         });
     }
     table.trim_fmt()
+}
+
+/// An interval, or a dash where there is none.
+pub fn interval(low: Option<f64>, high: Option<f64>, signed: bool) -> String {
+    low.zip(high).map_or("-".into(), |(low, high)| {
+        format!("{} to {}", decimal(low, 3, signed), decimal(high, 3, signed))
+    })
 }

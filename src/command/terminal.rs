@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use organism::{Result, Watcher};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level;
 
 use crate::output::{self, Status};
 
@@ -13,6 +15,8 @@ pub struct Terminal {
     /// It shows only on a terminal, and clears itself when dropped.
     bar: ProgressBar,
     stop: Arc<AtomicBool>,
+    /// Whether the work can stop at a safe place.
+    gentle: Arc<AtomicBool>,
 }
 
 impl Terminal {
@@ -23,21 +27,27 @@ impl Terminal {
             ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}, {eta} left")
                 .expect("a fixed template");
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-        Ok(Self { bar, stop: Arc::default() })
+        let terminal = Self { bar, stop: Arc::default(), gentle: Arc::default() };
+        let (stop, gentle) = (Arc::clone(&terminal.stop), Arc::clone(&terminal.gentle));
+        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        std::thread::Builder::new().stack_size(1 << 16).spawn(move || {
+            for signal in &mut signals {
+                let is_gentle = gentle.load(Ordering::Relaxed);
+                if stop.swap(true, Ordering::Relaxed) || !is_gentle {
+                    organism::discard_unfinished(|| match is_gentle {
+                        true => low_level::exit(Status::Failed as i32),
+                        false => drop(low_level::emulate_default_handler(signal)),
+                    });
+                }
+            }
+        })?;
+        Ok(terminal)
     }
 
-    /// From now on Ctrl-C or SIGTERM asks the work to stop. A second signal ends the process at
-    /// once, which is safe too.
-    pub fn stop_gently(&self) -> Result<()> {
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_conditional_shutdown(
-                signal,
-                Status::Failed as i32,
-                Arc::clone(&self.stop),
-            )?;
-            signal_hook::flag::register(signal, Arc::clone(&self.stop))?;
-        }
-        Ok(())
+    /// From now on Ctrl-C or SIGTERM asks the work to stop. Before, and at a second signal, it ends
+    /// the process at once, which is safe too.
+    pub fn stop_gently(&self) {
+        self.gentle.store(true, Ordering::Relaxed);
     }
 }
 

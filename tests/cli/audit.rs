@@ -82,7 +82,7 @@ fn verify_rechecks_an_audits_cells_and_its_table() {
     let (cells, effects) = ("run/audits/organs/cells.csv", "run/audits/organs/effects.csv");
     let motor = desk.rows(cells).pop().unwrap()["trajectory_sha256"].clone();
     for (file, from, to, cause) in [
-        (cells, &*motor, &*"ab".repeat(32), "replay_differs"),
+        (cells, &*motor, &*"ab".repeat(32), "damaged_file"),
         (effects, "vision", "visiom", "damaged_file"),
     ] {
         let sound = desk.text(file);
@@ -90,6 +90,17 @@ fn verify_rechecks_an_audits_cells_and_its_table() {
         assert_eq!(desk.expect(1, "verify run --audit organs")["findings"][0]["cause"], cause);
         desk.write(file, sound);
     }
+
+    // Tables made from a false journal agree with each other, and only a replay tells.
+    let forged = "audit run --name forged --seeds 1 --situation flee --organ motor";
+    desk.ok(&format!("{forged} --shard 1/1"));
+    desk.edit("run/audits/forged/shards/1-of-1.jsonl", "\"reward\":0.", "\"reward\":9.");
+    desk.ok(forged);
+    assert_eq!(
+        desk.expect(1, "verify run --audit forged")["findings"][0]["cause"],
+        "replay_differs"
+    );
+    [forged, "status run", "report run"].iter().for_each(|line| drop(desk.expect(1, line)));
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn after_any_stimulus_the_network_falls_silent() {
                 let mut stimulus = Stimulus::default();
                 stimulus.add(&cells, rate_hz, Stream::new(1, step, "silence"));
                 kernel.step(&stimulus);
-                kernel.output().filter(|cell| cells.binary_search(cell).is_err()).count()
+                kernel.output().filter(|(cell, _)| cells.binary_search(cell).is_err()).count()
             };
             assert!((0..50).map(|step| spikes(150.0, step)).sum::<usize>() > 100, "{selectors:?}");
             let after: Vec<usize> = (0..50).map(|step| spikes(0.0, step)).collect();

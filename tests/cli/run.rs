@@ -153,7 +153,7 @@ fn stimulate_gives_the_same_spikes_on_any_number_of_threads_and_obeys_silencing(
     assert_eq!(desk.bytes("one.csv"), desk.bytes("two.csv"));
     let rows = desk.rows("one.csv");
     assert!(
-        desk.text("one.csv").starts_with("trial,t_ms,root_id\n")
+        desk.text("one.csv").starts_with("trial,t_ms,root_id,type,side\n")
             && rows.len() as f64 == number(&reply["spikes"])
     );
     assert!(rows.iter().all(|row| row["t_ms"].parse::<f64>().unwrap() < 210.0));

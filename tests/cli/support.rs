@@ -90,6 +90,19 @@ impl Desk {
         csv::Reader::from_path(self.path(name)).unwrap().deserialize().map(Result::unwrap).collect()
     }
 
+    /// One column of a table, as numbers.
+    pub fn numbers(&self, name: &str, column: &str) -> Vec<f64> {
+        self.rows(name).iter().map(|row| row[column].parse().unwrap()).collect()
+    }
+
+    /// Replaces the first of some text in a file.
+    #[track_caller]
+    pub fn edit(&self, name: &str, old: &str, new: &str) {
+        let text = self.text(name);
+        assert!(text.contains(old), "{old} is not in {name}");
+        self.write(name, text.replacen(old, new, 1));
+    }
+
     pub fn copy(&self, from: impl AsRef<Path>, to: &str) {
         let status = self.program("cp", "-r").arg(from.as_ref()).arg(to).status().unwrap();
         assert!(status.success());

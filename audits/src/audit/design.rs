@@ -1,37 +1,19 @@
 //! What an audit compares.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use organism_base::{Context, Result, ensure, suggest};
-use organism_connectome::{Origin, Rewiring};
-use organism_harness::{Circuit, Intervention, Organ};
-use organism_kernel::{Fingerprint, MAX_RATE_HZ};
-use organism_scenarios::Rig;
+use organism_base::{Result, ensure};
+use organism_connectome::Rewiring;
+use organism_harness::{Measure, Mode, Window};
+use organism_kernel::Fingerprint;
+use organism_scenarios::When;
 use serde::{Deserialize, Serialize};
 
-use crate::replay::Replay;
+use crate::statistics::Version;
 
 const MAX_TRIALS: usize = 10_000_000;
 const MAX_SHAPLEY_ORGANS: usize = 10;
-
-/// What a user asks for. Empty lists and `None` mean the defaults.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Request {
-    pub seeds: Option<u32>,
-    pub steps: Option<u32>,
-    /// Names of organs, or selectors.
-    pub organs: Vec<String>,
-    pub situations: Vec<String>,
-    pub checkpoints: Vec<u64>,
-    pub every_checkpoint: bool,
-    pub fractions: Vec<f64>,
-    pub activate_hz: Option<f64>,
-    pub screen: bool,
-    pub controls: bool,
-    pub shapley: bool,
-}
 
 /// What is done to the organism in a trial.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,6 +54,11 @@ impl Condition {
             Self::Rewired { .. } => "rewired".into(),
             Self::Combination { organs } => organs.join(" + "),
         }
+    }
+
+    /// Its key in a design's `touched`.
+    pub fn key(&self) -> String {
+        format!("{} x {}", self.label(), self.dose().0)
     }
 
     /// The share of the organ's cells that it touches, and the rate at which it drives them.
@@ -126,153 +113,99 @@ pub struct Design {
     pub conditions: Vec<Condition>,
     /// For a screen.
     pub active_types: ActiveTypes,
+    // Format 1 stored none of the rest.
+    #[serde(default = "first_version")]
+    pub statistics: Version,
+    #[serde(default = "only_reward")]
+    pub measures: Vec<Measure>,
+    #[serde(default)]
+    pub window: Option<Window>,
+    #[serde(default = "Manner::of_format_1")]
+    pub manner: Manner,
+    /// By a condition's label and fraction, what it touches.
+    #[serde(default)]
+    pub touched: BTreeMap<String, Touched>,
 }
 
-pub fn circuit(rig: &Rig) -> Result<&Circuit> {
-    rig.circuit()
-        .context("an audit cuts parts of the connectome, and this run has an outside controller")
+fn first_version() -> Version {
+    Version::FIRST
 }
 
-/// What cutting an organ of the experiment, or a selector's cells, comes to.
-pub fn resolve(rig: &Rig, organ: &str, activate_hz: Option<f64>) -> Result<Intervention> {
-    let circuit = circuit(rig)?;
-    let (neurons, organs) = (&circuit.connectome.neurons, &rig.experiment.organs);
-    let mut named = organs.get(organ).cloned();
-    ensure!(
-        named.is_some() || organ.contains('='),
-        "there is no organ `{organ}` (cells take a selector, such as type={organ}){}",
-        suggest(organ, organs.keys())
-    );
-    let named =
-        named.get_or_insert_with(|| Organ { cells: vec![organ.into()], ..Default::default() });
-    match activate_hz {
-        Some(rate_hz) => Intervention::activate(&named.cells, rate_hz, neurons),
-        None => Intervention::cut(named, circuit),
+fn only_reward() -> Vec<Measure> {
+    vec![Measure::Reward]
+}
+
+/// How the organs of all conditions are cut or driven.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manner {
+    /// What a cut leaves.
+    pub scale: f64,
+    /// What becomes of a driven cell's own activity.
+    pub mode: Mode,
+    /// When in each block.
+    pub when: When,
+}
+
+impl Manner {
+    fn of_format_1() -> Self {
+        Self { mode: Mode::Format1, ..Self::default() }
     }
 }
 
-fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut distinct = Vec::new();
-    for item in items {
-        if !distinct.contains(&item) {
-            distinct.push(item);
-        }
-    }
-    distinct
-}
-
-/// Each name once. One that has commas is a list of names, unless it stands `whole`.
-fn names(given: &[String], whole: impl Fn(&str) -> bool) -> Vec<String> {
-    distinct(
-        given
-            .iter()
-            .flat_map(|name| name.splitn(if whole(name) { 1 } else { usize::MAX }, ','))
-            .map(String::from),
-    )
+/// How much of the network a condition touches. Where seeds differ, it is the most in any.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Touched {
+    pub cells: usize,
+    /// Of those cells.
+    pub port_cells: usize,
+    pub connections: usize,
 }
 
 impl Design {
-    /// A screen's `active_types` are found afterwards, from its intact trials.
-    pub fn new(replay: &Replay, request: &Request) -> Result<Self> {
-        let (rig, experiment) = (replay.rig, &replay.rig.experiment);
-        circuit(rig)?;
-        let Request { activate_hz, .. } = *request;
-        let fractions = if request.fractions.is_empty() {
-            vec![1.0]
-        } else {
-            distinct(request.fractions.clone())
-        };
-        ensure!(
-            fractions.iter().all(|share| (0.0..=1.0).contains(share)),
-            "a fraction is from 0 to 1"
-        );
-        ensure!(
-            activate_hz.is_none_or(|hz| (0.0..=MAX_RATE_HZ).contains(&hz)),
-            "--activate takes 0 to {MAX_RATE_HZ} Hz"
-        );
-        let plain = fractions == [1.0] && activate_hz.is_none();
-        ensure!(
-            plain || !request.shapley && !request.screen,
-            "--shapley and --screen cut whole organs; leave out --fraction and --activate"
-        );
-
-        let mut organs = names(&request.organs, |name| {
-            name.contains('=') || experiment.organs.contains_key(name)
-        });
-        let can_grade = |organ: &str| {
-            resolve(rig, organ, None).map(|cut| cut.is_only_cells() && !cut.cells.is_empty())
-        };
-        if organs.is_empty() && !request.screen {
-            organs = experiment.organ_names().into_iter().cloned().collect();
-            organs.retain(|organ| plain || can_grade(organ).unwrap_or(true));
+    /// What is done to the organs, in a word or a few.
+    pub fn verb(&self) -> String {
+        let is_driven = self.conditions.iter().any(|condition| condition.dose().1.is_some());
+        match self.manner {
+            Manner { mode: Mode::Excite, .. } if is_driven => "excited".into(),
+            _ if is_driven => "clamped".into(),
+            Manner { scale: 0.0, .. } => "cut".into(),
+            Manner { scale, .. } => format!("scaled by {scale}"),
         }
-        let mut conditions = vec![Condition::Intact];
-        for organ in &organs {
-            ensure!(
-                can_grade(organ)? || plain,
-                "--fraction and --activate need an organ that is only cells, and {organ} is not; give a selector"
-            );
-            conditions.extend(fractions.iter().map(|&fraction| Condition::Lesion {
-                organ: organ.clone(),
-                fraction,
-                activate_hz,
-            }));
-        }
-        if request.controls {
-            conditions.push(Condition::NoBrain);
-            conditions.extend(
-                [Rewiring::Degrees, Rewiring::SuperClasses]
-                    .map(|keeping| Condition::Rewired { keeping }),
-            );
-            let has_cells =
-                |organ: &&String| resolve(rig, organ, None).is_ok_and(|cut| !cut.cells.is_empty());
-            conditions.extend(
-                organs
-                    .iter()
-                    .filter(has_cells)
-                    .map(|like| Condition::RandomLesion { like: like.clone(), activate_hz }),
-            );
-        }
-        ensure!(
-            conditions.len() > 1 || request.screen,
-            "this experiment has no organs; name some cells with --organ"
-        );
-        let situations = match request.situations.is_empty() {
-            true => experiment.scheduled_situations().into_iter().map(String::from).collect(),
-            false => names(&request.situations, |name| experiment.situations.contains_key(name)),
-        };
-        situations.iter().try_for_each(|name| experiment.playable(name).map(drop))?;
-
-        let mut design = Self {
-            connectome: if replay.run.manifest.connectome == Some(Origin::Surrogate) {
-                "surrogate"
-            } else {
-                "tables"
-            }
-            .into(),
-            altered: !experiment.lesions.is_empty() || !experiment.activations.is_empty(),
-            seeds: request.seeds.unwrap_or(10),
-            steps: request.steps.unwrap_or(experiment.steps_per_block),
-            checkpoints: checkpoints(replay, request)?,
-            shapley: request.shapley,
-            screen: request.screen,
-            active_types: BTreeMap::new(),
-            organs,
-            situations,
-            conditions,
-        };
-        design.check()?;
-        if design.shapley {
-            let combinations =
-                design.combinations().filter(|cut| matches!(cut, Condition::Combination { .. }));
-            design.conditions.extend(combinations.collect::<Vec<_>>());
-        }
-        design.check()?;
-        Ok(design)
     }
 
-    /// Also guards against a stored design that a stranger wrote.
-    pub(super) fn check(&self) -> Result<()> {
+    /// When the organs are touched and the measures taken, in sentences. Nothing if throughout.
+    pub fn times(&self) -> String {
+        let touched =
+            self.manner.when.describe().map(|when| format!("They are {} {when}. ", self.verb()));
+        let measured = self.window.map(|window| format!("Measures are taken from {window}. "));
+        touched.into_iter().chain(measured).collect()
+    }
+
+    /// Whether a design that was asked for just now means this stored one.
+    pub(super) fn answers(&self, asked: &Self) -> bool {
+        let mode = if self.verb() == asked.verb() && self.verb() == "cut" {
+            asked.manner.mode
+        } else {
+            self.manner.mode
+        };
+        let own = Self {
+            active_types: asked.active_types.clone(),
+            statistics: asked.statistics,
+            manner: Manner { mode, ..self.manner },
+            touched: asked.touched.clone(),
+            ..self.clone()
+        };
+        own == *asked
+    }
+
+    pub(super) fn check_limits(&self) -> Result<()> {
+        ensure!(self.statistics <= Version::LATEST, "a later release made it");
+        ensure!(
+            !self.measures.is_empty() && !self.checkpoints.is_empty(),
+            "it has no measure or no checkpoint"
+        );
         ensure!((1..=10_000).contains(&self.seeds), "--seeds takes 1 to 10000");
         ensure!((1..=1_000_000).contains(&self.steps), "--steps takes 1 to 1000000");
         ensure!(
@@ -335,22 +268,4 @@ impl Design {
         }
         trials
     }
-}
-
-fn checkpoints(replay: &Replay, request: &Request) -> Result<Vec<(u64, Fingerprint)>> {
-    let blocks: BTreeSet<u64> = match (request.every_checkpoint, &request.checkpoints[..]) {
-        (true, _) => replay.checkpoints().chain([0]).collect(),
-        (false, []) => replay.checkpoints().next_back().into_iter().chain([0]).collect(),
-        (false, chosen) => chosen.iter().copied().chain(request.controls.then_some(0)).collect(),
-    };
-    let tied = |block: u64| {
-        let known = || replay.checkpoints().map(|block| format!(", {block}")).collect::<String>();
-        ensure!(
-            block == 0 || replay.checkpoints().any(|own| own == block),
-            "there is no checkpoint at block {block}; there are 0{:.300}",
-            known()
-        );
-        Ok((block, replay.ledger.row(block).map_or(replay.run.chain_start(), |row| row.chain)))
-    };
-    blocks.into_iter().map(tied).collect()
 }

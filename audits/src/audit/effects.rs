@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use organism_harness::Measure;
+use organism_kernel::Fingerprint;
 use serde::{Deserialize, Serialize};
 
-use super::bench::Measured;
 use super::design::{Condition, Design, Trial};
-use crate::statistics::{false_discovery, interval, mean, permutation_p, shapley};
-
-/// The false-discovery rate.
-const LEVEL: f64 = 0.05;
+use crate::statistics::{LEVEL, Version, false_discovery, interval, mean, shapley};
+use crate::study::trial::Measured;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,28 +34,41 @@ pub struct Effect {
     pub p: f64,
     pub q: f64,
     pub outcome: Outcome,
-    pub intact_success: f64,
-    pub cut_success: f64,
+    /// `None` in a situation that has no test.
+    pub intact_success: Option<f64>,
+    pub cut_success: Option<f64>,
     pub seeds: u32,
     /// Whether the row is a null model or a random lesion, and not an organ.
     pub control: u8,
     pub fraction: f64,
     pub activate_hz: Option<f64>,
     pub connectome: String,
+    // An audit of format 1 has none of the rest. Its measure is reward.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measure: Option<Measure>,
+    /// How many were cut or driven.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cells: Option<usize>,
+    /// How many of those are ports.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port_cells: Option<usize>,
+    /// How many were cut.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connections: Option<usize>,
 }
 
 impl Effect {
+    /// What `intact`, `cut` and `effect` are values of.
+    pub fn measure(&self) -> &Measure {
+        self.measure.as_ref().unwrap_or(&Measure::Reward)
+    }
+
     /// The organ, with how much of it was cut or how it was driven.
     pub fn label(&self) -> String {
         let share =
             (self.fraction != 1.0).then(|| format!(" {}%", (1e4 * self.fraction).round() / 100.0));
         let rate = self.activate_hz.map(|rate_hz| format!(" at {rate_hz} Hz"));
-        format!(
-            "{}{}{}",
-            organism_base::shortened(&self.organ, 60),
-            share.unwrap_or_default(),
-            rate.unwrap_or_default()
-        )
+        format!("{}{}{}", self.organ, share.unwrap_or_default(), rate.unwrap_or_default())
     }
 }
 
@@ -71,6 +83,9 @@ pub struct Share {
     pub ci_high: Option<f64>,
     /// All cut, less intact. The organs' values sum to it.
     pub whole_gap: f64,
+    /// `None` in an audit of format 1, whose measure is reward.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measure: Option<Measure>,
 }
 
 /// What `audit.json` holds.
@@ -88,9 +103,18 @@ pub struct Results {
     /// For a screen, ranked within each situation and checkpoint, the most harmful cut first.
     pub effects: Vec<Effect>,
     pub shapley: Vec<Share>,
+    /// Of the design and the trials.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trials_sha256: Option<Fingerprint>,
     /// Whether it is a screen.
     #[serde(skip)]
     pub screen: bool,
+    /// What was done to the organs, such as `cut`.
+    #[serde(skip)]
+    pub verb: String,
+    /// When it was done and measured, if that was not throughout.
+    #[serde(skip)]
+    pub times: String,
 }
 
 impl Results {
@@ -106,7 +130,12 @@ impl Results {
     }
 
     /// `measured` is in the order of the design's trials.
-    pub(super) fn of(name: &str, design: &Design, measured: &[Measured]) -> Self {
+    pub(super) fn of(
+        name: &str,
+        design: &Design,
+        measured: &[Measured],
+        seal: Fingerprint,
+    ) -> Self {
         let (trials, seeds) = (design.trials(), design.seeds as usize);
         let groups = || trials.iter().step_by(seeds).zip(measured.chunks(seeds));
         let whole = groups().filter(|(trial, _)| match &*trial.condition {
@@ -126,20 +155,23 @@ impl Results {
         let compared = groups().filter(|(trial, _)| {
             !matches!(*trial.condition, Condition::Intact | Condition::Combination { .. })
         });
-        let mut effects: Vec<Effect> = compared
-            .filter_map(|(trial, cut)| {
-                Some(effect(
+        let mut effects = Vec::new();
+        for measure in &design.measures {
+            effects.extend(compared.clone().filter_map(|(trial, cut)| {
+                effect(
                     design,
+                    measure,
                     trial,
                     find(&Condition::Intact, trial.situation, trial.checkpoint)?,
                     cut,
-                ))
-            })
-            .collect();
+                )
+            }));
+        }
         correct(&mut effects);
         if design.screen {
             let place = |effect: &Effect| {
                 (
+                    design.measures.iter().position(|measure| measure == effect.measure()),
                     design.situations.iter().position(|name| *name == effect.situation),
                     effect.checkpoint,
                 )
@@ -153,8 +185,13 @@ impl Results {
                 let sets: Option<Vec<_>> =
                     design.combinations().map(|cut| find(&cut, situation, checkpoint)).collect();
                 shares.extend(
-                    sets.into_iter()
-                        .flat_map(|sets| share_out(design, situation, checkpoint, &sets)),
+                    sets.iter()
+                        .flat_map(|sets| {
+                            design.measures.iter().filter_map(|measure| {
+                                share_out(design, measure, situation, checkpoint, sets)
+                            })
+                        })
+                        .flatten(),
                 );
             }
         }
@@ -167,41 +204,62 @@ impl Results {
             seeds_needed: seeds_needed(&effects),
             effects,
             shapley: shares,
+            trials_sha256: (design.statistics > Version::FIRST).then_some(seal),
             screen: design.screen,
+            verb: design.verb(),
+            times: design.times(),
         }
     }
 }
 
-fn effect(design: &Design, trial: &Trial, intact: &[Measured], cut: &[Measured]) -> Effect {
-    let average = |group: &[Measured], of: fn(&Measured) -> f64| {
-        mean(&group.iter().map(of).collect::<Vec<_>>())
-    };
+fn values(design: &Design, measure: &Measure, trials: &[Measured]) -> Option<Vec<f64>> {
+    trials.iter().map(|trial| trial.value(measure, &design.measures)).collect()
+}
+
+/// `None` for success where there is no test.
+fn effect(
+    design: &Design,
+    measure: &Measure,
+    trial: &Trial,
+    intact: &[Measured],
+    cut: &[Measured],
+) -> Option<Effect> {
+    let [before, after] = [values(design, measure, intact)?, values(design, measure, cut)?];
     let differences: Vec<f64> =
-        cut.iter().zip(intact).map(|(cut, intact)| cut.reward - intact.reward).collect();
-    let identical = intact == cut;
+        after.iter().zip(&before).map(|(after, before)| after - before).collect();
+    let motion = |trial: &Measured| (trial.action_sha256, trial.trajectory_sha256, trial.success);
+    let identical = before == after && intact.iter().map(motion).eq(cut.iter().map(motion));
+    let success = |trials| values(design, &Measure::Success, trials).map(|flags| mean(&flags));
+    let is_recent = design.statistics > Version::FIRST;
+    let touched =
+        is_recent.then(|| design.touched.get(&trial.condition.key()).copied().unwrap_or_default());
     let bounds = if identical { Some([0.0; 2]) } else { interval(&differences) };
     let (fraction, activate_hz) = trial.condition.dose();
-    Effect {
+    Some(Effect {
         organ: trial.condition.label(),
         situation: trial.situation.into(),
         checkpoint: trial.checkpoint,
-        intact: average(intact, |trial| trial.reward),
-        cut: average(cut, |trial| trial.reward),
+        intact: mean(&before),
+        cut: mean(&after),
         effect: mean(&differences),
         ci_low: bounds.map(|bounds| bounds[0]),
         ci_high: bounds.map(|bounds| bounds[1]),
         identical: identical.into(),
-        p: if identical { 1.0 } else { permutation_p(&differences) },
+        p: if identical { 1.0 } else { design.statistics.p(&differences) },
         q: 1.0,
         outcome: Outcome::Identical,
-        intact_success: average(intact, |trial| trial.success.into()),
-        cut_success: average(cut, |trial| trial.success.into()),
+        intact_success: success(intact),
+        cut_success: success(cut),
         seeds: cut.len() as u32,
         control: (!matches!(*trial.condition, Condition::Lesion { .. })).into(),
         fraction,
         activate_hz,
         connectome: design.connectome.clone(),
-    }
+        measure: is_recent.then(|| measure.clone()),
+        cells: touched.map(|touched| touched.cells),
+        port_cells: touched.map(|touched| touched.port_cells),
+        connections: touched.map(|touched| touched.connections),
+    })
 }
 
 /// Corrects the organs' rows as one family and the controls' as another, so that asking for
@@ -221,18 +279,17 @@ fn correct(effects: &mut [Effect]) {
 /// `sets` holds each seed's result for every set of organs cut.
 fn share_out(
     design: &Design,
+    measure: &Measure,
     situation: &str,
     checkpoint: u64,
     sets: &[&[Measured]],
-) -> Vec<Share> {
-    let of_seed =
-        |seed: usize| shapley(&sets.iter().map(|set| set[seed].reward).collect::<Vec<_>>());
+) -> Option<Vec<Share>> {
+    let sets: Vec<Vec<f64>> =
+        sets.iter().map(|set| values(design, measure, set)).collect::<Option<_>>()?;
+    let of_seed = |seed: usize| shapley(&sets.iter().map(|set| set[seed]).collect::<Vec<_>>());
     let by_seed: Vec<Vec<f64>> = (0..design.seeds as usize).map(of_seed).collect();
-    let gaps: Vec<f64> = sets[sets.len() - 1]
-        .iter()
-        .zip(sets[0])
-        .map(|(all, none)| all.reward - none.reward)
-        .collect();
+    let gaps: Vec<f64> =
+        sets[sets.len() - 1].iter().zip(&sets[0]).map(|(all, none)| all - none).collect();
     let share = |(at, organ): (usize, &String)| {
         let values: Vec<f64> = by_seed.iter().map(|values| values[at]).collect();
         let bounds = interval(&values);
@@ -244,9 +301,10 @@ fn share_out(
             ci_low: bounds.map(|bounds| bounds[0]),
             ci_high: bounds.map(|bounds| bounds[1]),
             whole_gap: mean(&gaps),
+            measure: (design.statistics > Version::FIRST).then(|| measure.clone()),
         }
     };
-    design.organs.iter().enumerate().map(share).collect()
+    Some(design.organs.iter().enumerate().map(share).collect())
 }
 
 fn seeds_needed(effects: &[Effect]) -> Option<u32> {

@@ -1,64 +1,77 @@
-//! `audits/NAME/`: an audit's design, the journals of its shards, and its tables.
+//! `audits/NAME/`: finding, making and tabulating a run's audits.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
+use std::ops::Range;
 use std::path::PathBuf;
 
-use organism_base::{Context, Damage, Result, Watcher, ensure, files};
+use organism_base::{Result, Watcher, ensure};
+use organism_harness::Measure;
 use organism_kernel::Fingerprint;
-use organism_runs::{Lock, Run};
-use serde::Serialize;
+use organism_runs::Run;
 
-use super::bench::{Bench, Measured};
-use super::design::{Design, Request};
+use super::bench::Bench;
+use super::design::Design;
 use super::effects::Results;
+use super::request::Request;
 use crate::replay::Replay;
 use crate::shard::Shard;
+use crate::study::trial::{self, Measured, table};
+use crate::study::{self, Study};
 
-const DESIGN: &str = "design.json";
-const TRIALS: &str = "cells.csv";
-/// Written last: an audit is finished when it has this.
-const RESULTS: &str = "audit.json";
-
-pub struct Audit {
-    pub name: String,
-    pub folder: PathBuf,
-    pub design: Design,
-    /// Of the design. Journals carry it, so that one from another audit is never merged.
-    fingerprint: Fingerprint,
-}
+pub type Audit = Study<Design>;
 
 pub enum Found {
     Begun(Audit),
     New { name: String, design: Design },
 }
 
-/// A shard's results so far, a line each.
-pub(super) struct Journal {
-    file: File,
-    path: PathBuf,
-    design: Fingerprint,
-    _lock: Lock,
-}
+impl study::Design for Design {
+    const KIND: &str = "audit";
+    const TRIALS: &str = "cells.csv";
+    type Results = Results;
 
-impl Journal {
-    /// The newline comes first, so that a line torn by a crash never swallows the next.
-    pub fn note(&self, at: usize, measured: &Measured) -> Result<()> {
-        let line = format!("\n{}", serde_json::to_string(&(self.design, at, measured))?);
-        (&self.file)
-            .write_all(line.as_bytes())
-            .with_context(|| format!("cannot write {}", self.path.display()))
+    fn check(&self) -> Result<()> {
+        self.check_limits()
     }
-}
 
-/// A row of `cells.csv`, apart from what was measured.
-#[derive(Serialize)]
-struct Place<'a> {
-    organ: String,
-    fraction: f64,
-    situation: &'a str,
-    checkpoint: u64,
-    seed: u32,
+    fn measures(&self) -> &[Measure] {
+        &self.measures
+    }
+
+    fn units(&self) -> Vec<Range<usize>> {
+        (0..self.trials().len()).map(|at| at..at + 1).collect()
+    }
+
+    fn results(&self, name: &str, measured: &[Measured], seal: Fingerprint) -> Results {
+        Results::of(name, self, measured, seal)
+    }
+
+    fn tables(
+        &self,
+        measured: &[Measured],
+        results: &Results,
+    ) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        let header = ["organ", "fraction", "situation", "checkpoint", "seed"].map(String::from);
+        let trials = self.trials();
+        let rows = trials.iter().zip(measured).map(|(trial, measured)| {
+            (
+                trial.condition.label(),
+                trial.condition.dose().0,
+                trial.situation,
+                trial.checkpoint,
+                trial.seed,
+                measured.fields(),
+            )
+        });
+        let mut tables = vec![
+            (Self::TRIALS, table(header.into_iter().chain(trial::columns(&self.measures)), rows)?),
+            ("effects.csv", table([], &results.effects)?),
+        ];
+        if self.shapley {
+            tables.push(("shapley.csv", table([], &results.shapley)?));
+        }
+        Ok(tables)
+    }
 }
 
 impl Audit {
@@ -77,7 +90,7 @@ impl Audit {
             let numbered = if number == 1 { "organs".into() } else { format!("organs-{number}") };
             let candidate = name.map_or(numbered, String::from);
             let Some(audit) = existing(&candidate)? else { break candidate };
-            if (Design { active_types: Default::default(), ..audit.design.clone() }) == design {
+            if audit.design.answers(&design) {
                 return Ok(Found::Begun(audit));
             }
             ensure!(
@@ -86,17 +99,17 @@ impl Audit {
             );
             number += 1;
         };
-
         Ok(Found::New { name, design })
     }
 
+    /// `None` if another process has meanwhile taken the name for another design.
     pub fn create(
         replay: &Replay,
-        name: String,
+        name: &str,
         mut design: Design,
         watcher: &dyn Watcher,
-    ) -> Result<Self> {
-        let mut intact = Vec::new();
+    ) -> Result<Option<Self>> {
+        let (folder, mut intact) = (folder(replay.run, name)?, Vec::new());
         if design.screen {
             (intact, design.active_types) =
                 Bench::new(replay, &design)?.find_active_types(watcher)?;
@@ -104,33 +117,25 @@ impl Audit {
                 .active_types
                 .values_mut()
                 .for_each(|types| types.retain(|found| !design.organs.contains(found)));
-            design.check()?;
+            design.check_limits()?;
         }
-        let (folder, text) =
-            (folder(replay.run, &name)?, serde_json::to_string_pretty(&design)? + "\n");
-        files::create_folder(&folder)?;
-        files::write(&folder.join(DESIGN), &text)?;
-        let audit = Self { name, folder, design, fingerprint: Fingerprint::of(text) };
+        design.touched = Bench::new(replay, &design)?.touched()?;
+        study::check_vacant(&folder)?;
+        let audit = Self::claim(name, &folder, &replay.run.folder, &design)?;
+        if audit.design != design {
+            return Ok(None);
+        }
         // The intact trials come first in the design. Of shards that start together, one keeps them.
         if let Some(journal) =
             (!intact.is_empty()).then(|| audit.journal(Shard::WHOLE).ok()).flatten()
         {
             intact.iter().enumerate().try_for_each(|(at, measured)| journal.note(at, measured))?;
         }
-        Ok(audit)
+        Ok(Some(audit))
     }
 
     pub fn open(run: &Run, name: &str) -> Result<Option<Self>> {
-        let folder = folder(run, name)?;
-        let path = folder.join(DESIGN);
-        if !path.exists() {
-            return Ok(None);
-        }
-        let bytes = files::read(&path)?;
-        let design: Design =
-            serde_json::from_slice(&bytes).map_err(|error| Damage::file(&path, error))?;
-        design.check().map_err(|error| Damage::file(&path, error))?;
-        Ok(Some(Self { name: name.into(), folder, design, fingerprint: Fingerprint::of(bytes) }))
+        Self::read(name, &folder(run, name)?, &run.folder)
     }
 
     /// All of a run's audits, by name.
@@ -142,114 +147,6 @@ impl Audit {
         names.sort();
         names.iter().filter_map(|name| Self::open(run, name).transpose()).collect()
     }
-
-    pub fn is_finished(&self) -> bool {
-        self.folder.join(RESULTS).exists()
-    }
-
-    /// A finished audit's trials, and the results computed anew from them.
-    pub fn results(&self) -> Result<(Vec<Measured>, Results)> {
-        let measured = self.finished_trials()?;
-        let results = Results::of(&self.name, &self.design, &measured);
-        Ok((measured, results))
-    }
-
-    pub(super) fn journal(&self, shard: Shard) -> Result<Journal> {
-        let path = self.folder.join("shards").join(shard.file_stem() + ".jsonl");
-        files::create_folder(files::folder_of(&path))?;
-        let lock = Lock::take(&path)?
-            .with_context(|| format!("another process is computing the audit {}", self.name))?;
-        Ok(Journal {
-            file: File::options().append(true).open(&path)?,
-            path,
-            design: self.fingerprint,
-            _lock: lock,
-        })
-    }
-
-    /// Each trial's result, where there is one yet.
-    pub(super) fn measured(&self) -> Result<Vec<Option<Measured>>> {
-        if self.is_finished() {
-            return Ok(self.finished_trials()?.into_iter().map(Some).collect());
-        }
-        let mut measured = vec![None; self.design.trials().len()];
-        for entry in fs::read_dir(self.folder.join("shards")).into_iter().flatten().flatten() {
-            if entry.path().extension().is_none_or(|ending| ending != "jsonl") {
-                continue;
-            }
-            for line in files::read(&entry.path())?.split(|&byte| byte == b'\n') {
-                if let Ok((design, at, result)) =
-                    serde_json::from_slice::<(Fingerprint, usize, Measured)>(line)
-                    && design == self.fingerprint
-                    && let Some(place) = measured.get_mut(at)
-                {
-                    *place = Some(result);
-                }
-            }
-        }
-        Ok(measured)
-    }
-
-    pub(super) fn finished_trials(&self) -> Result<Vec<Measured>> {
-        ensure!(
-            self.is_finished(),
-            "the audit {0} is unfinished; `organism audit DIR --name {0}` continues it",
-            self.name
-        );
-        let path = self.folder.join(TRIALS);
-        let rows =
-            csv::Reader::from_path(&path).and_then(|reader| reader.into_deserialize().collect());
-        let measured: Vec<Measured> = rows.map_err(|error| Damage::file(&path, error))?;
-        let expected = self.design.trials().len();
-        ensure!(
-            measured.len() == expected,
-            Damage::file(&path, format!("it has {} of {expected} rows", measured.len()))
-        );
-        Ok(measured)
-    }
-
-    /// The files of a finished audit, in the order in which they are written.
-    fn tables(
-        &self,
-        measured: &[Measured],
-        results: &Results,
-    ) -> Result<Vec<(&'static str, Vec<u8>)>> {
-        let trials = self.design.trials();
-        let places = trials.iter().map(|trial| Place {
-            organ: trial.condition.label(),
-            fraction: trial.condition.dose().0,
-            situation: trial.situation,
-            checkpoint: trial.checkpoint,
-            seed: trial.seed,
-        });
-        let mut tables =
-            vec![(TRIALS, table(places.zip(measured))?), ("effects.csv", table(&results.effects)?)];
-        if self.design.shapley {
-            tables.push(("shapley.csv", table(&results.shapley)?));
-        }
-        tables.push((RESULTS, (serde_json::to_string_pretty(results)? + "\n").into()));
-        Ok(tables)
-    }
-
-    pub(super) fn finish(&self, measured: &[Measured], results: &Results) -> Result<()> {
-        if !self.is_finished() {
-            self.tables(measured, results)?
-                .iter()
-                .try_for_each(|(name, bytes)| files::write(&self.folder.join(name), bytes))?;
-        }
-        // The journals now say nothing that `cells.csv` does not, and do no harm if they stay.
-        let _ = fs::remove_dir_all(self.folder.join("shards"));
-        Ok(())
-    }
-
-    pub(super) fn check_tables(&self, measured: &[Measured], results: &Results) -> Result<()> {
-        for (name, bytes) in self.tables(measured, results)? {
-            let path = self.folder.join(name);
-            let same = fs::read(&path).is_ok_and(|stored| stored == bytes);
-            ensure!(same, Damage::file(&path, "it is not what the audit's design and trials give"));
-        }
-        Ok(())
-    }
 }
 
 fn folder(run: &Run, name: &str) -> Result<PathBuf> {
@@ -260,10 +157,4 @@ fn folder(run: &Run, name: &str) -> Result<PathBuf> {
         "an audit's name is that of a folder: no slash, and no dot or dash at its start"
     );
     Ok(run.path("audits").join(name))
-}
-
-fn table(rows: impl IntoIterator<Item = impl Serialize>) -> Result<Vec<u8>> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    rows.into_iter().try_for_each(|row| writer.serialize(row))?;
-    Ok(writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
 }

@@ -8,6 +8,7 @@ use organism_kernel::{Learning, Model};
 use serde::{Deserialize, Serialize};
 
 use crate::columns::Columns;
+use crate::legacy::Legacy;
 use crate::motor::gait::{Gait, Leg};
 use crate::table::WiringTable;
 
@@ -23,6 +24,7 @@ pub struct Blueprint {
     pub gait: Gait,
     pub legs: Vec<Leg>,
     pub columns: Columns,
+    pub legacy: Vec<Legacy>,
     /// Connections from the first set of cells to the second learn.
     pub plastic: [Vec<u32>; 2],
     /// By input in use: a drive for each number of its signal.

@@ -6,12 +6,14 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use organism_kernel::{
-    DecodeError, Kernel, Number, Plasticity, Reinforcement, State, Stimulus, Stream, Wiring,
+    DecodeError, Kernel, Number, Plasticity, Reinforcement, State, Stimulus, Stream,
+    TICKS_PER_STEP, Wiring,
 };
 
 use crate::blueprint::Blueprint;
 use crate::conditions::Conditions;
 use crate::decoder::Decoder;
+use crate::director::Director;
 use crate::encoder::Encoder;
 use crate::error::BlueprintError;
 use crate::motor;
@@ -28,11 +30,12 @@ pub struct Brain<N: Number> {
     motor: Box<dyn MotorProgram<N>>,
     /// Of the network, in the organism's life.
     steps: u64,
+    neurons: usize,
     actions_per_step: u64,
     // The rest lasts one block.
     actions: u64,
-    reinforcement_held: bool,
-    /// For each actuator, whose output it gets.
+    director: Director<N>,
+    /// For each actuator, whose output it gets while the motors are shuffled.
     routing: Vec<usize>,
     stimulus: Stimulus,
     observation: Vec<N>,
@@ -48,7 +51,7 @@ impl<N: Number> Brain<N> {
         let readouts = (blueprint.channels.iter())
             .map(|(name, channels)| (&blueprint.table.readouts[name], &channels[..]));
         let decoder = Decoder::new(readouts, &commands, wiring.neurons())?;
-        let kernel = Kernel::new(wiring);
+        let (neurons, kernel) = (wiring.neurons(), Kernel::new(wiring));
         Ok(Self {
             encoder: Encoder::new(blueprint)?,
             plasticity: Plasticity::new(&kernel, &blueprint.learning),
@@ -59,7 +62,8 @@ impl<N: Number> Brain<N> {
             steps: 0,
             actions_per_step: blueprint.columns.actions_per_brain_step().into(),
             actions: 0,
-            reinforcement_held: false,
+            neurons,
+            director: Director::new(&Conditions::default(), Arc::default(), neurons),
             routing: Vec::new(),
             stimulus: Stimulus::default(),
             observation: Vec::new(),
@@ -70,13 +74,13 @@ impl<N: Number> Brain<N> {
 
     pub fn begin(&mut self, conditions: &Conditions) {
         self.encoder.begin(conditions);
-        self.kernel.begin(self.encoder.driven(), &conditions.silenced);
-        self.motor.begin();
+        self.director = Director::new(conditions, Arc::clone(&self.encoder.driven), self.neurons);
+        self.motor.begin(conditions.continues);
         self.actions = 0;
-        self.reinforcement_held = conditions.reinforcement_held;
+
         self.routing = (0..self.outputs.len()).collect();
         let mut noise = Stream::new(conditions.seed, conditions.draw, "motors");
-        while conditions.motors_shuffled && self.routing.len() > 1 && self.routing.is_sorted() {
+        while self.routing.len() > 1 && self.routing.is_sorted() {
             noise.shuffle(&mut self.routing);
         }
     }
@@ -92,23 +96,32 @@ impl<N: Number> Brain<N> {
             self.decoder.command(&mut self.commands);
             self.step_network(N::of(reward));
         }
+        let tick = self.actions * TICKS_PER_STEP as u64 / self.actions_per_step;
+        let shuffled = self.director.scaled_at(tick).any(|(target, _)| target.motors);
         self.actions += 1;
         self.motor.act(&self.commands, &self.observation, &mut self.outputs);
-        for (actuator, &output) in action.iter_mut().zip(&self.routing) {
-            *actuator = self.outputs[output].to_f64();
+        for (own, (actuator, &other)) in action.iter_mut().zip(&self.routing).enumerate() {
+            *actuator = self.outputs[if shuffled { other } else { own }].to_f64();
         }
     }
 
     fn step_network(&mut self, reward: N) {
-        self.encoder.encode(&self.observation, &mut self.stimulus);
-        self.kernel.step(&self.stimulus);
-        self.decoder.listen(self.kernel.output());
+        let Self { director, encoder, kernel, stimulus, .. } = self;
+        let held = director.scaled_at(director.tick()).any(|(target, _)| target.reinforcement);
+        encoder.sense(&self.observation, director);
+        let mut finished = false;
+        while !finished {
+            director.prepare(kernel, stimulus, TICKS_PER_STEP);
+            encoder.encode(director, stimulus);
+            finished = director.run(kernel, stimulus);
+            self.decoder.hear(kernel.output());
+            self.plasticity.remember(kernel);
+        }
+        self.decoder.finish_step();
 
         self.steps = self.steps.wrapping_add(1);
-        let error = match self.reinforcement_held {
-            true => self.reinforcement.hold(),
-            false => self.reinforcement.update(reward),
-        };
+        let error =
+            if held { self.reinforcement.hold() } else { self.reinforcement.update(reward) };
         self.plasticity.update(&mut self.kernel, error, self.steps);
     }
 
@@ -139,6 +152,11 @@ impl<N: Number> Brain<N> {
     /// What the motor program was last asked for.
     pub fn commands(&self) -> &[N] {
         &self.commands
+    }
+
+    /// The reward prediction error that the last step learnt from.
+    pub fn prediction_error(&self) -> N {
+        self.reinforcement.signal()
     }
 
     pub fn gains(&self) -> &[N] {

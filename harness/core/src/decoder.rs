@@ -93,15 +93,19 @@ impl<N: Number> Decoder<N> {
         Ok(Self { levels: vec![N::ZERO; listeners.len()], listeners, taps, is_heard, sums })
     }
 
-    /// Takes one step's spikes.
-    pub fn listen(&mut self, spikes: impl Iterator<Item = u32>) {
-        for cell in spikes.filter(|&cell| self.is_heard[cell as usize]) {
+    /// Takes spikes of the step under way, each with what it counts for.
+    pub fn hear(&mut self, spikes: impl Iterator<Item = (u32, N)>) {
+        for (cell, worth) in spikes.filter(|&(cell, _)| self.is_heard[cell as usize]) {
             let first = self.taps.partition_point(|tap| tap.cell < cell);
             for tap in self.taps[first..].iter().take_while(|tap| tap.cell == cell) {
                 let listener = &mut self.listeners[tap.channel];
-                listener.heard = listener.heard + tap.weight;
+                listener.heard = listener.heard + tap.weight * worth;
             }
         }
+    }
+
+    /// Moves the levels by what the step has brought.
+    pub fn finish_step(&mut self) {
         for (level, listener) in self.levels.iter_mut().zip(&mut self.listeners) {
             let heard = core::mem::replace(&mut listener.heard, N::ZERO);
             *level = level.towards(heard * listener.per_spike, listener.keep);
@@ -140,7 +144,8 @@ mod tests {
         let rows = rows.iter().map(|(row, channels)| (row, &channels[..]));
         let mut decoder = Decoder::<f64>::new(rows, &gait::commands(), 9).unwrap();
         let mut commands = vec![0.0; 4];
-        decoder.listen(spikes.iter().copied());
+        decoder.hear(spikes.iter().map(|&cell| (cell, 1.0)));
+        decoder.finish_step();
         decoder.command(&mut commands);
         commands
     }

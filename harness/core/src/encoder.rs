@@ -1,15 +1,19 @@
 //! The inputs: from signals to Poisson spikes.
 
+use alloc::collections::BTreeSet;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
-use organism_kernel::{Number, Stimulus, Stream};
+use organism_kernel::{Number, Stimulus, Stream, TICKS_PER_STEP};
 
 use crate::blueprint::{Blueprint, LEVELS};
 use crate::conditions::Conditions;
+use crate::director::Director;
 use crate::error::BlueprintError;
 use crate::heading::HeadingMemory;
+use crate::legacy::Legacy;
 use crate::signals::Signals;
 
 /// One number of one input's signal, and the cells that it drives.
@@ -20,6 +24,8 @@ struct Line<N> {
     zero: N,
     slope: N,
     cells: Vec<u32>,
+    /// Whether an earlier line drives some of them too.
+    shares_cells: bool,
     rates_hz: [N; LEVELS],
     /// The name of its stream of noise, and this block's stream.
     noise_name: String,
@@ -27,27 +33,24 @@ struct Line<N> {
 }
 
 #[derive(Clone)]
-struct Activated<N> {
-    cells: Vec<u32>,
-    rate_hz: N,
-    noise: Stream,
-}
-
-#[derive(Clone)]
 pub struct Encoder<N> {
     lines: Vec<Line<N>>,
+    /// The cells of all lines, which fire only when told to.
+    pub driven: Arc<[u32]>,
     heading: Option<HeadingMemory<N>>,
-    /// Of every signal, as the inputs last got them.
+    /// Of every signal in this step.
+    sensed: Vec<N>,
+    /// The same as the inputs last got them, after lesions.
     values: Vec<N>,
-    // The rest lasts one block.
-    activated: Vec<Activated<N>>,
+    /// The places of those that are cut.
     muted: Vec<u32>,
-    step: u64,
 }
 
 impl<N: Number> Encoder<N> {
     pub fn new(blueprint: &Blueprint) -> Result<Self, BlueprintError> {
         let (signals, mut lines) = (Signals::of(&blueprint.columns), Vec::new());
+        let (mut driven, repeats) =
+            (BTreeSet::new(), blueprint.legacy.contains(&Legacy::RepeatedSpikes));
         for (name, drives) in &blueprint.drives {
             let input = &blueprint.table.inputs[name];
             let ([zero, full], places) = (input.range, signals.find_all(&input.sense)?);
@@ -56,6 +59,8 @@ impl<N: Number> Encoder<N> {
                 zero: N::of(zero),
                 slope: N::of(input.gain / (full - zero)),
                 cells: drive.cells.clone(),
+                shares_cells: drive.cells.iter().filter(|&&cell| !driven.insert(cell)).count() > 0
+                    && !repeats,
                 rates_hz: drive.rates_hz.map(N::of),
                 noise_name: format!("input {at} {name}"),
                 noise: Stream::new(0, 0, ""),
@@ -64,64 +69,65 @@ impl<N: Number> Encoder<N> {
         Ok(Self {
             lines,
             heading: HeadingMemory::new(&blueprint.table, &signals)?,
+            driven: driven.into_iter().collect(),
+            sensed: vec![N::ZERO; signals.names.len()],
             values: vec![N::ZERO; signals.names.len()],
-            activated: Vec::new(),
             muted: Vec::new(),
-            step: 0,
         })
     }
 
     pub fn begin(&mut self, conditions: &Conditions) {
-        let noise = |name: &str| Stream::new(conditions.seed, conditions.draw, name);
-        self.lines.iter_mut().for_each(|line| line.noise = noise(&line.noise_name));
-        let activated = conditions.forced.iter().map(|forced| Activated {
-            cells: forced.cells.clone(),
-            rate_hz: N::of(forced.rate_hz),
-            noise: noise(&format!("forced {}", forced.name)),
-        });
-        self.activated = activated.collect();
+        for line in &mut self.lines {
+            line.noise = Stream::new(conditions.seed, conditions.draw, &line.noise_name);
+        }
         self.heading.iter_mut().for_each(HeadingMemory::begin);
         self.values.fill(N::ZERO);
-        (self.muted, self.step) = (conditions.muted.clone(), 0);
-    }
-
-    /// The cells that fire only when told to.
-    pub fn driven(&self) -> impl Iterator<Item = u32> + '_ {
-        let sensory = self.lines.iter().flat_map(|line| &line.cells);
-        sensory.chain(self.activated.iter().flat_map(|activated| &activated.cells)).copied()
     }
 
     pub fn values(&self) -> &[N] {
         &self.values
     }
 
-    /// Fills `stimulus` with one step's spikes.
-    pub fn encode(&mut self, observation: &[N], stimulus: &mut Stimulus) {
-        self.values[..observation.len()].copy_from_slice(observation);
-        self.mute();
+    /// Takes a step's observation, and makes the controller's own signals from it.
+    pub fn sense(&mut self, observation: &[N], director: &Director<N>) {
+        let own = observation.len();
+        self.sensed[..own].copy_from_slice(observation);
+        self.scale(director);
         if let Some(heading) = &mut self.heading {
             heading.sense(&mut self.values);
-            self.mute();
+            self.sensed[own..].copy_from_slice(&self.values[own..]);
         }
+    }
 
-        stimulus.clear();
+    /// Adds the spikes of the ticks that the director has prepared.
+    pub fn encode(&mut self, director: &Director<N>, stimulus: &mut Stimulus) {
+        self.scale(director);
+        let step = director.tick() / TICKS_PER_STEP as u64;
         for line in &self.lines {
             let level =
                 ((self.values[line.place] - line.zero) * line.slope).within(N::ZERO, N::ONE);
             // A muted signal drives nothing, even if zero lies within the input's range.
             if level > N::ZERO && !self.muted.contains(&(line.place as u32)) {
-                let rate_hz = interpolate(&line.rates_hz, level);
-                stimulus.add(&line.cells, rate_hz, line.noise.branch(self.step));
+                let (rate_hz, noise) =
+                    (interpolate(&line.rates_hz, level), line.noise.branch(step));
+                match line.shares_cells {
+                    true => stimulus.merge(&line.cells, rate_hz, noise),
+                    false => stimulus.add(&line.cells, rate_hz, noise),
+                }
             }
         }
-        for Activated { cells, rate_hz, noise } in &self.activated {
-            stimulus.add(cells, *rate_hz, noise.branch(self.step));
-        }
-        self.step += 1;
     }
 
-    fn mute(&mut self) {
-        self.muted.iter().for_each(|&place| self.values[place as usize] = N::ZERO);
+    fn scale(&mut self, director: &Director<N>) {
+        self.values.copy_from_slice(&self.sensed);
+        self.muted.clear();
+        for (target, factor) in director.scaled_at(director.tick()) {
+            for &place in &target.signals {
+                let value = &mut self.values[place as usize];
+                *value = if factor == 0.0 { N::ZERO } else { *value * N::of(factor) };
+            }
+            self.muted.extend(target.signals.iter().filter(|_| factor == 0.0));
+        }
     }
 }
 

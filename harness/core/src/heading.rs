@@ -39,7 +39,7 @@ impl<N: Number> HeadingMemory<N> {
         }))
     }
 
-    /// The body is reset between blocks, and so is its remembered heading.
+    /// Each block measures headings from where the body then faces.
     pub fn begin(&mut self) {
         self.turned_rad = N::ZERO;
     }

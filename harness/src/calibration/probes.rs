@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use organism_core::{CalibrationMethod, Channel, WiringTable};
-use organism_kernel::{Kernel, Number, STEP_S, Stream, Wiring};
+use organism_kernel::{Kernel, Number, STEP_S, Stimulus, Stream, Wiring};
 use rayon::prelude::*;
 
 use crate::ports::Ports;
-use crate::stimulate::drive;
 
 /// The shares of an input's highest rate at which it is probed.
 pub const SHARES: [f64; 6] = [0.1, 0.2, 0.35, 0.5, 0.75, 1.0];
@@ -41,9 +40,13 @@ pub fn measure<N: Number>(table: &WiringTable, ports: &Ports, wiring: &Arc<Wirin
         let mut spikes = vec![0u32; wiring.neurons()];
         let mut kernel = Kernel::new(Arc::clone(wiring));
         kernel.begin(driven.iter().chain(cells).copied(), &[]);
-        drive(&mut kernel, cells, rate_hz, noise, STEPS, |_, kernel| {
-            kernel.output().for_each(|cell| spikes[cell as usize] += 1);
-        });
+        let mut stimulus = Stimulus::default();
+        for step in 0..STEPS {
+            stimulus.clear();
+            stimulus.add(cells, N::of(rate_hz), noise.branch(step.into()));
+            kernel.step(&stimulus);
+            kernel.output().for_each(|(cell, _)| spikes[cell as usize] += 1);
+        }
         let fired = heard.iter().filter(|&&cell| spikes[cell as usize] > 0);
         let rate_of =
             |&cell: &u32| (cell, f64::from(spikes[cell as usize]) / (f64::from(STEPS) * STEP_S));

@@ -51,6 +51,17 @@ impl Calibration {
             .collect()
     }
 
+    /// The same in words, if there are any.
+    pub fn describe_dead(&self) -> Option<String> {
+        let dead = self.dead();
+        (!dead.is_empty()).then(|| {
+            format!(
+                "A pathway is dead: calibration found no way from the input {} to its read-out.",
+                dead.join(" or ")
+            )
+        })
+    }
+
     /// Fails if a pathway is dead, unless the table allows that.
     pub fn refuse_dead_pathways(&self, table: &WiringTable) -> Result<()> {
         let (DeadPathways::Refuse, Some(&name)) = (table.dead_pathways, self.dead().first()) else {

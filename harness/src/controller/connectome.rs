@@ -44,7 +44,16 @@ impl<N: Number> Controller for Brain<N> {
             signals: exact(self.signals()),
             levels: exact(self.levels()),
             commands: exact(self.commands()),
+            prediction_error: self.prediction_error().to_f64(),
         })
+    }
+
+    fn spikes(&self) -> Box<dyn Iterator<Item = &[u32]> + '_> {
+        Box::new(self.kernel().by_tick())
+    }
+
+    fn lingering(&self) -> Vec<u32> {
+        crate::caveats::lingering(self.kernel())
     }
 
     fn gains(&self) -> Vec<f64> {

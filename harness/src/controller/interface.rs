@@ -37,6 +37,16 @@ pub trait Controller: Send + Sync {
         None
     }
 
+    /// Only the spikes of that step: the neurons of each tick in turn.
+    fn spikes(&self) -> Box<dyn Iterator<Item = &[u32]> + '_> {
+        Box::new(std::iter::empty())
+    }
+
+    /// The neurons that would still be firing long after all drive had stopped.
+    fn lingering(&self) -> Vec<u32> {
+        Vec::new()
+    }
+
     /// For each synapse that learns, its weight over the weight it started with.
     fn gains(&self) -> Vec<f64> {
         Vec::new()
@@ -62,4 +72,6 @@ pub struct Activity {
     pub levels: Vec<f64>,
     /// What the motor program was asked for during the step.
     pub commands: Vec<f64>,
+    /// The reward prediction error that the step learnt from.
+    pub prediction_error: f64,
 }

@@ -9,20 +9,22 @@ use std::time::{Duration, Instant};
 use organism_base::{Context, Error, Result, ensure};
 use organism_core::Conditions;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, kill_process_group, set_parent_process_death_signal, waitid,
+};
 
 use super::interface::{CANNOT_COPY, Controller};
 
 const MAX_LINE_BYTES: usize = 1 << 20;
 /// How much of the end of its standard error a fault shows.
 const KEPT_ERROR_BYTES: usize = 2000;
-/// How long it has to finish by itself once its input has ended, or once it has gone wrong.
-const GRACE: [Duration; 2] = [Duration::from_secs(2), Duration::from_millis(200)];
+/// How long it has to say more once it has gone wrong.
+const GRACE: Duration = Duration::from_millis(200);
 
 /// A shell command, started afresh for each block.
 pub struct Process {
     command: String,
-    /// For each answer.
+    /// For each answer, and for its exit.
     timeout: Duration,
     running: Option<Running>,
     line: String,
@@ -137,11 +139,22 @@ impl Controller for Process {
     }
 
     fn end(&mut self) -> Result<()> {
+        let Some(running) = &mut self.running else { return Ok(()) };
+        let status = running.wait(self.timeout);
         // An answer left over means that every answer since some step was a step late.
-        if let Some(running) = &mut self.running {
-            running.finish(GRACE[0]);
-            if String::from_utf8_lossy(&running.unread).lines().any(|line| numbers(line).is_ok()) {
-                return Err(self.fault(SURPLUS));
+        if String::from_utf8_lossy(&running.unread).lines().any(|line| numbers(line).is_ok())
+            || running.unread.len() > MAX_LINE_BYTES
+        {
+            return Err(self.fault(SURPLUS));
+        }
+        match status {
+            Some(true) => {}
+            Some(false) => return Err(self.fault("failed after its last answer")),
+            None => {
+                let timeout = self.timeout;
+                return Err(self.fault(&format!(
+                    "had not exited {timeout:?} after its input ended. It must exit then; if it is only slow, raise --controller-timeout"
+                )));
             }
         }
         self.running = None;
@@ -156,8 +169,8 @@ impl Controller for Process {
     fn fault(&mut self, what: &str) -> Error {
         let mut message = format!("the controller `{}` {what}", self.command);
         if let Some(mut running) = self.running.take() {
-            let ended = running.output.is_none();
-            running.finish(GRACE[1]);
+            let ended = running.output.is_none() || running.exit().is_some();
+            running.finish(GRACE);
             if ended && let Ok(status) = running.kill() {
                 message += &format!(" ({status})");
             }
@@ -202,6 +215,31 @@ impl Running {
             && self.unread.len() <= MAX_LINE_BYTES
             && self.receive(deadline)
         {}
+    }
+
+    /// Ends its input, and gives whether it exited well, if it did so in time.
+    fn wait(&mut self, timeout: Duration) -> Option<bool> {
+        let (deadline, mut pause) = (Instant::now() + timeout, Duration::from_micros(50));
+        // A child of its own may hold its pipes open, and it may close them and go on working.
+        while self.exit().is_none()
+            && Instant::now() < deadline
+            && self.unread.len() <= MAX_LINE_BYTES
+        {
+            match self.output.is_some() || self.errors.is_some() {
+                true => self.finish(Duration::from_millis(20)),
+                false => std::thread::sleep(pause),
+            }
+            pause = (2 * pause).min(Duration::from_millis(20));
+        }
+        self.finish(GRACE);
+        self.exit()
+    }
+
+    /// Whether it exited well, if it has exited. It is not reaped.
+    fn exit(&self) -> Option<bool> {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        let status = waitid(WaitId::Pid(Pid::from_child(&self.child)), options).ok()??;
+        Some(status.exit_status() == Some(0))
     }
 
     /// The group is killed before its leader is reaped, while its number cannot be another's.

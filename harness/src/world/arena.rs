@@ -2,6 +2,7 @@
 
 mod body;
 mod columns;
+mod frame;
 mod judge;
 mod scene;
 mod sensors;
@@ -14,6 +15,7 @@ use organism_kernel::STEP_S;
 use self::body::Arena;
 use super::interface::{Outcome, World};
 use super::kind::Kind;
+use super::motion::Place;
 use super::shape::Shape;
 use crate::plan::Plan;
 
@@ -22,6 +24,7 @@ pub const KIND: Kind = Kind {
     defaults: "",
     parameters: &[],
     has_scenes: true,
+    tests: |situation| situation.success != Default::default(),
     mjcf: Some(include_str!("arena/quadruped.xml")),
     step_s: STEP_S,
     build: |setup| Ok(Box::new(Arena::new(setup)?)),
@@ -32,8 +35,8 @@ impl World for Arena {
         &self.layout.columns
     }
 
-    fn reset(&mut self, plan: &Plan) -> Result<()> {
-        self.start(plan)
+    fn reset(&mut self, plan: &Plan, from: Option<&[f64]>) -> Result<()> {
+        self.start(plan, from)
     }
 
     fn state(&self) -> &[f64] {
@@ -55,7 +58,7 @@ impl World for Arena {
 
     fn outcome(&self) -> Outcome {
         Outcome {
-            success: self.judge.success(&self.scene),
+            success: self.judge.success(&self.scene, self.lenient),
             displacement_m: self.pose.displacement_m(),
             grade: None,
         }
@@ -63,6 +66,10 @@ impl World for Arena {
 
     fn copy(&self) -> Box<dyn World> {
         Box::new(self.clone())
+    }
+
+    fn place(&self) -> Option<Place> {
+        Some(Place { x_m: self.pose.x, y_m: self.pose.y, heading_rad: self.pose.heading })
     }
 
     fn shapes(&self) -> Vec<Shape> {

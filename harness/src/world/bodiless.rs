@@ -21,6 +21,7 @@ pub const KIND: Kind = Kind {
     "#,
     parameters: &[],
     has_scenes: false,
+    tests: |_| false,
     mjcf: None,
     step_s: STEP_S,
     build: |setup| {
@@ -38,7 +39,7 @@ impl World for Bodiless {
         &self.0
     }
 
-    fn reset(&mut self, _: &Plan) -> Result<()> {
+    fn reset(&mut self, _: &Plan, _: Option<&[f64]>) -> Result<()> {
         Ok(())
     }
 
@@ -59,7 +60,7 @@ impl World for Bodiless {
     }
 
     fn outcome(&self) -> Outcome {
-        Outcome { success: true, ..Outcome::default() }
+        Outcome::default()
     }
 
     fn copy(&self) -> Box<dyn World> {

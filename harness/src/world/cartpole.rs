@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 use organism_base::{Error, ErrorKind, Result, ensure};
 use organism_core::Columns;
 
-use self::grader::{STEP_S, Tick, grade, swing_up_score};
+use self::grader::{STEP_S, Tick, grade, is_held};
 use super::interface::{Outcome, World};
 use super::kind::{Kind, Parameter, Setup};
+use super::motion::Place;
 use super::shape::{Form, Role, Shape};
 use crate::plan::Plan;
 
@@ -24,15 +25,17 @@ pub const KIND: Kind = Kind {
         wiring.readouts = {}
         organs.vision = {}
         situations.episode = {}
-        cartpole = { theta = 0.2, cart_mass = 1.0, pole_mass = 0.1, half_length = 0.5 }
+        cartpole = { theta = 0.2, cart_mass = 1.0, pole_mass = 0.1, half_length = 0.5, hold_s = 2.0 }
     "#,
     parameters: &[
         Parameter { name: "theta", range: [-1000.0, 1000.0] },
         Parameter { name: "cart_mass", range: [0.001, 1e6] },
         Parameter { name: "pole_mass", range: [0.0, 1e6] },
         Parameter { name: "half_length", range: [0.001, 1000.0] },
+        Parameter { name: "hold_s", range: [0.0, 10_000.0] },
     ],
     has_scenes: false,
+    tests: |_| true,
     mjcf: None,
     step_s: STEP_S,
     build: |setup| Ok(Box::new(CartPole::new(setup)?)),
@@ -52,8 +55,12 @@ struct CartPole {
     cart_mass: f64,
     pole_mass: f64,
     half_length: f64,
+    /// For how long the pole must have been upright at the end.
+    hold_s: f64,
     /// x, v, theta (from upright, not wrapped), omega.
     state: [f64; 4],
+    /// Where the cart began the block.
+    start_m: f64,
     history: Vec<Tick>,
 }
 
@@ -75,7 +82,9 @@ impl CartPole {
             cart_mass: 0.0,
             pole_mass: 0.0,
             half_length: 0.0,
+            hold_s: 0.0,
             state: [0.0; 4],
+            start_m: 0.0,
             history: Vec::new(),
         })
     }
@@ -86,11 +95,14 @@ impl World for CartPole {
         &self.columns
     }
 
-    fn reset(&mut self, plan: &Plan) -> Result<()> {
+    fn reset(&mut self, plan: &Plan, from: Option<&[f64]>) -> Result<()> {
         let drawn = |name| plan.parameter(KIND.name, name).unwrap_or(self.parameters[name]);
         self.state = [0.0, 0.0, drawn("theta"), 0.0];
+        from.inspect(|from| self.state.copy_from_slice(from));
+        self.hold_s = drawn("hold_s");
         [self.cart_mass, self.pole_mass, self.half_length] =
             ["cart_mass", "pole_mass", "half_length"].map(drawn);
+        self.start_m = self.state[0];
         self.history.clear();
         Ok(())
     }
@@ -131,14 +143,18 @@ impl World for CartPole {
 
     fn outcome(&self) -> Outcome {
         Outcome {
-            success: swing_up_score(&self.history) > 0.0,
-            displacement_m: self.state[0].abs(),
+            success: Some(is_held(&self.history, self.hold_s)),
+            displacement_m: (self.state[0] - self.start_m).abs(),
             grade: Some(grade(&self.history)),
         }
     }
 
     fn copy(&self) -> Box<dyn World> {
         Box::new(self.clone())
+    }
+
+    fn place(&self) -> Option<Place> {
+        Some(Place { x_m: self.state[0] - self.start_m, ..Place::default() })
     }
 
     fn shapes(&self) -> Vec<Shape> {

@@ -4,6 +4,7 @@ use organism_base::Result;
 use organism_core::Columns;
 
 use super::grade::Grade;
+use super::motion::Place;
 use super::shape::Shape;
 use crate::plan::Plan;
 
@@ -11,8 +12,9 @@ use crate::plan::Plan;
 pub trait World: Send + Sync {
     /// The names of its numbers.
     fn columns(&self) -> &Columns;
-    /// Draws the plan's scene, and puts the body at its start.
-    fn reset(&mut self, plan: &Plan) -> Result<()>;
+    /// Puts the body at its start, or in the state that it goes on `from`, and draws the plan's scene
+    /// around it.
+    fn reset(&mut self, plan: &Plan, from: Option<&[f64]>) -> Result<()>;
     /// What the trajectory's fingerprint covers.
     fn state(&self) -> &[f64];
     /// All that a controller may know.
@@ -26,6 +28,11 @@ pub trait World: Send + Sync {
     /// A twin that goes on with the same bits.
     fn copy(&self) -> Box<dyn World>;
 
+    /// Where the body is, if there is one.
+    fn place(&self) -> Option<Place> {
+        None
+    }
+
     /// The body and its scene, for drawing. The torso comes first.
     fn shapes(&self) -> Vec<Shape> {
         Vec::new()
@@ -35,8 +42,8 @@ pub trait World: Send + Sync {
 /// A judge's view of a block.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
-    /// Whether it passed its situation's test.
-    pub success: bool,
+    /// Whether it passed its situation's test, if that has one.
+    pub success: Option<bool>,
     /// From where the body started to where it is.
     pub displacement_m: f64,
     /// In a world that has a grader.

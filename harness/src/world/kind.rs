@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use organism_base::Result;
-use organism_core::Leg;
+use organism_core::{Leg, Legacy};
 use serde::{Deserialize, Serialize};
 
 use super::interface::World;
@@ -18,6 +18,9 @@ pub struct BodySettings {
     pub model: String,
     /// The actuators that the gait drives.
     pub legs: Vec<Leg>,
+    /// Which way the body faces, to the left of its torso's x axis.
+    #[serde(default)]
+    pub facing_deg: f64,
 }
 
 /// One of the worlds that an experiment can choose.
@@ -31,6 +34,8 @@ pub struct Kind {
     pub parameters: &'static [Parameter],
     /// Whether its situations have cues, things in a scene, rewards and tests.
     pub has_scenes: bool,
+    /// Whether its judge has a test of success in a situation.
+    pub tests: fn(&Situation) -> bool,
     /// Its body's model, if it has one.
     pub mjcf: Option<&'static str>,
     /// The length of its step, which divides the network's 0.02 s.
@@ -57,4 +62,8 @@ pub struct Setup<'a> {
     pub parameters: &'a Parameters<f64>,
     /// How many actions it is to take in each step.
     pub motor_steps: u32,
+    /// As `body.facing_deg`.
+    pub facing_deg: f64,
+    /// Where it is to behave as in format 1.
+    pub legacy: &'a [Legacy],
 }

@@ -31,7 +31,7 @@ impl World for Playback {
         &self.columns
     }
 
-    fn reset(&mut self, plan: &Plan) -> Result<()> {
+    fn reset(&mut self, plan: &Plan, _: Option<&[f64]>) -> Result<()> {
         let per_step = self.width() * self.columns.motor_steps as usize + 1;
         ensure!(self.numbers.len() == per_step * plan.steps as usize, "observations are missing");
         self.at = 0;

@@ -67,12 +67,16 @@ pub enum Mirror {
 pub struct Situation {
     /// The cue to walk, from 0 to 1.
     pub walk: Varying,
+    /// When that cue comes on.
+    pub walk_from_s: Varying,
     /// The cue to turn, to the left.
     pub turn_deg: Varying,
     /// When the eyes go dark.
     pub lights_out_s: Option<Varying>,
     /// Each joint starts up to this far from its rest angle.
     pub jitter_rad: f64,
+    /// Whether the body goes on from where the last block left it.
+    pub continues: bool,
     /// When the scene is flipped left for right.
     pub mirror: Mirror,
     /// Things to walk to.
@@ -136,6 +140,10 @@ pub struct Threat {
     pub distance_m: Varying,
     #[serde(default)]
     pub bearing_deg: Varying,
+    /// Before this time it is not there.
+    #[serde(default)]
+    pub appears_s: Varying,
+    /// How long after it appears.
     pub arrives_s: Varying,
     pub start_radius_m: Varying,
     pub radius_m: Varying,
@@ -183,6 +191,8 @@ pub struct Success {
     pub max_tilt_deg: Option<f64>,
     /// At any time.
     pub max_drift_m: Option<f64>,
+    /// Until the cue to walk comes on or a threat appears, whichever is first.
+    pub max_drift_before_cue_m: Option<f64>,
     /// At any time.
     pub untouched: bool,
     pub min_ahead_m: Option<f64>,
@@ -195,9 +205,38 @@ pub struct Success {
 }
 
 impl Situation {
-    /// Whether it sets anything but parameters.
+    /// The most that the reward of a step comes to, at speeds and distances that a body reaches.
+    pub fn largest_reward(&self) -> f64 {
+        let Reward { constant, upright, speed, forward, heading, nearness, clearance, touch } =
+            self.reward;
+        let size = |weights: &[f64]| weights.iter().map(|weight| weight.abs()).sum::<f64>();
+        size(&[constant, upright, heading, clearance, touch])
+            + 2.0 * size(&[speed, forward, nearness])
+    }
+
+    /// The earliest time by which its cues, threats, pushes and darkness can all have come.
+    pub fn last_event_s(&self) -> f64 {
+        let threats = self
+            .threats
+            .iter()
+            .map(|threat| threat.appears_s.bounds()[0] + threat.arrives_s.bounds()[0]);
+        let times = self
+            .pushes
+            .iter()
+            .map(|push| push.at_s)
+            .chain(self.lights_out_s)
+            .chain([self.walk_from_s]);
+        times.map(|time| time.bounds()[0]).chain(threats).fold(0.0, f64::max)
+    }
+
+    /// Whether it sets anything that only a walking body has.
     pub fn has_scene(&self) -> bool {
-        *self != Self { parameters: self.parameters.clone(), ..Self::default() }
+        *self
+            != Self {
+                parameters: self.parameters.clone(),
+                continues: self.continues,
+                ..Self::default()
+            }
     }
 
     /// Holds every number to its range, and every test to what the scene has.
@@ -205,7 +244,7 @@ impl Situation {
         let Self { sources, obstacles, threats, pushes, success, .. } = self;
         let most = [sources.len(), obstacles.len(), threats.len(), pushes.len()].into_iter().max();
         ensure!(most <= Some(MAX_ELEMENTS), "the limit is {MAX_ELEMENTS} elements of each kind");
-        ranges!(Varying::check, self, walk: 0..1, turn_deg: -3600..3600)?;
+        ranges!(Varying::check, self, walk: 0..1, walk_from_s: 0..1e6, turn_deg: -3600..3600)?;
         ranges!(within, self, jitter_rad: 0..1)?;
         Varying::check("lights_out_s", self.lights_out_s.unwrap_or_default(), 0.0, 1e6)?;
         for source in sources {
@@ -219,7 +258,7 @@ impl Situation {
         }
         for threat in threats {
             ranges!(Varying::check, threat,
-                distance_m: 0..1000, bearing_deg: -360..360, arrives_s: 0.02..1e6,
+                distance_m: 0..1000, bearing_deg: -360..360, appears_s: 0..1e6, arrives_s: 0.02..1e6,
                 start_radius_m: 0.01..10, radius_m: 0.01..10,
             )
             .context("threats")?;
@@ -236,6 +275,7 @@ impl Situation {
         let limits = [
             success.max_tilt_deg,
             success.max_drift_m,
+            success.max_drift_before_cue_m,
             success.min_ahead_m,
             success.max_heading_error_deg,
             success.max_source_distance_m,

@@ -12,9 +12,9 @@ mod transmitter;
 
 pub use network::Connectome;
 pub use neurons::{Key, Neurons};
-pub use selector::inline_id_files;
+pub use selector::{PortCells, inline_id_files};
 pub use settings::{ConnectomeSettings, NeuronCount, Rewiring, Signs};
 pub use source::{Loaded, Origin, Table};
 pub use tables::download::FLYWIRE_TERMS;
 pub use tables::values::{Rows, Values};
-pub use tables::write::{is_parquet, write_table};
+pub use tables::write::{inert, is_parquet, write_table};

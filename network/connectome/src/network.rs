@@ -22,6 +22,11 @@ impl Connectome {
         encode(self)
     }
 
+    /// Whether any connection has a negative weight.
+    pub fn inhibits(&self) -> bool {
+        self.graph.synapses.iter().any(|&count| count < 0.0)
+    }
+
     /// The inverse of `pack`.
     pub fn unpack(bytes: &[u8]) -> Result<Self> {
         let connectome: Self = decode(bytes)?;

@@ -1,5 +1,7 @@
 //! Selectors, such as `type=LC4|LPLC2,side=left`: all terms must hold, for any of their values.
+//! A term with `!=` holds for none of them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use organism_base::{Context, Result, bail, ensure};
@@ -17,6 +19,48 @@ const KEYS: [(&str, Key); 6] = [
     ("side", Key::Side),
     ("nt", Key::Transmitter),
 ];
+
+/// The cells that inputs drive and read-outs hear, which `port=` selects.
+#[derive(Clone, Debug, Default)]
+pub struct PortCells {
+    inputs: BTreeSet<u32>,
+    readouts: BTreeSet<u32>,
+}
+
+impl PortCells {
+    /// A cell may be in both.
+    pub fn new(
+        inputs: impl IntoIterator<Item = u32>,
+        readouts: impl IntoIterator<Item = u32>,
+    ) -> Self {
+        Self { inputs: inputs.into_iter().collect(), readouts: readouts.into_iter().collect() }
+    }
+
+    /// Whether a cell is a port of either kind.
+    pub fn contains(&self, cell: u32) -> bool {
+        self.inputs.contains(&cell) || self.is_heard(cell)
+    }
+
+    /// Whether a read-out hears a cell.
+    pub fn is_heard(&self, cell: u32) -> bool {
+        self.readouts.contains(&cell)
+    }
+
+    /// For each of this many neurons, whether it is of one of these kinds.
+    fn mask(&self, kinds: &[&str], neurons: usize) -> Result<Vec<bool>> {
+        let mut mask = vec![false; neurons];
+        for kind in kinds {
+            let is_meant: &dyn Fn(u32) -> bool = match *kind {
+                "input" => &|cell| self.inputs.contains(&cell),
+                "readout" => &|cell| self.is_heard(cell),
+                "none" => &|cell| !self.contains(cell),
+                _ => bail!("port is input, readout or none"),
+            };
+            mask.iter_mut().zip(0..).for_each(|(meant, cell)| *meant |= is_meant(cell));
+        }
+        Ok(mask)
+    }
+}
 
 /// The `(key, values)` terms. A comma with no `=` after it belongs to a name, as in `MBON25,MBON34`.
 fn terms(selector: &str) -> Result<Vec<(String, String)>> {
@@ -38,11 +82,18 @@ pub fn inline_id_files(selector: &str, folder: &Path) -> Result<String> {
     if !selector.contains('@') {
         return Ok(selector.into());
     }
+    if let Some((from, to)) = selector.split_once("->") {
+        return Ok(format!(
+            "{} -> {}",
+            inline_id_files(from.trim(), folder)?,
+            inline_id_files(to.trim(), folder)?
+        ));
+    }
     let inline = |(key, values): (String, String)| match values.strip_prefix('@') {
-        Some(file) if key == "id" => {
+        Some(file) if key.trim_end_matches(['!', ' ']) == "id" => {
             let ids: Vec<_> =
                 read_id_file(&folder.join(file))?.iter().map(u64::to_string).collect();
-            Ok(format!("id={}", ids.join("|")))
+            Ok(format!("{key}={}", ids.join("|")))
         }
         _ => Ok(format!("{key}={values}")),
     };
@@ -52,9 +103,22 @@ pub fn inline_id_files(selector: &str, folder: &Path) -> Result<String> {
 impl Neurons {
     /// The neurons that any of the selectors matches, in order. Each must match some.
     pub fn select(&self, selectors: &[impl AsRef<str>]) -> Result<Vec<u32>> {
+        self.union(selectors, None)
+    }
+
+    /// The same, where the ports are known.
+    pub fn select_among(
+        &self,
+        selectors: &[impl AsRef<str>],
+        ports: &PortCells,
+    ) -> Result<Vec<u32>> {
+        self.union(selectors, Some(ports))
+    }
+
+    fn union(&self, selectors: &[impl AsRef<str>], ports: Option<&PortCells>) -> Result<Vec<u32>> {
         let mut cells = Vec::new();
         for selector in selectors.iter().map(AsRef::as_ref) {
-            let found = self.matching(selector).and_then(|found| {
+            let found = self.matching(selector, ports).and_then(|found| {
                 ensure!(
                     !found.is_empty(),
                     "it matches none of these {} neurons; its terms exclude each other, or its \
@@ -70,23 +134,37 @@ impl Neurons {
         Ok(cells)
     }
 
-    fn matching(&self, selector: &str) -> Result<Vec<u32>> {
+    fn matching(&self, selector: &str, ports: Option<&PortCells>) -> Result<Vec<u32>> {
         let mut cells: Vec<u32> = (0..self.len() as u32).collect();
         for (name, values) in terms(selector)? {
             let values: Vec<&str> = values.split('|').map(str::trim).collect();
             ensure!(!values.contains(&""), "{name} has an empty value");
-            if name == "id" {
-                let listed = self.with_ids(&values)?;
-                cells.retain(|&cell| listed[cell as usize]);
+            let (name, wanted) =
+                name.strip_suffix('!').map_or((&*name, true), |name| (name.trim_end(), false));
+            let listed = match name {
+                "id" => Some(self.with_ids(&values)?),
+                "port" => Some(
+                    ports
+                        .context("`port` cannot choose the network or its ports")?
+                        .mask(&values, self.len())?,
+                ),
+                _ => None,
+            };
+            if let Some(listed) = listed {
+                cells.retain(|&cell| listed[cell as usize] == wanted);
                 continue;
             }
             let Some(&(_, key)) = KEYS.iter().find(|known| known.0 == name) else {
-                bail!("`{name}` is not a key; the keys are id, {}", KEYS.map(|k| k.0).join(", "));
+                bail!(
+                    "`{name}` is not a key; the keys are id, {}, port",
+                    KEYS.map(|k| k.0).join(", ")
+                );
             };
             let [labels, other_types] = self.labels_meant(key, &values)?;
             cells.retain(|&cell| {
-                labels[self.code(key, cell) as usize]
-                    || other_types[self.code(Key::OtherTypes, cell) as usize]
+                wanted
+                    == (labels[self.code(key, cell) as usize]
+                        || other_types[self.code(Key::OtherTypes, cell) as usize])
             });
         }
         Ok(cells)

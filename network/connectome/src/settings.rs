@@ -26,6 +26,11 @@ pub struct ConnectomeSettings {
 }
 
 impl ConnectomeSettings {
+    /// Whether it is a null model.
+    pub fn is_rewired(&self) -> bool {
+        self.rewire != Rewiring::None
+    }
+
     /// Whether `source` is a path, and not the name of a built-in network.
     pub fn is_path(&self) -> bool {
         !["surrogate", "flywire"].contains(&self.source.as_str())

@@ -70,6 +70,11 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// Another network, made from this one.
+    pub fn with(self, connectome: Connectome) -> Self {
+        Self { connectome, hash: None, ..self }
+    }
+
     /// The hash of the packed network.
     pub fn fingerprint(&self) -> Fingerprint {
         self.hash.unwrap_or_else(|| Fingerprint::of(self.connectome.pack()))
@@ -81,7 +86,7 @@ impl ConnectomeSettings {
     pub fn load(&self, synapse_mv: f64, watcher: &dyn Watcher) -> Result<Loaded> {
         let loaded = self.load_unaltered(synapse_mv, watcher)?;
         Ok(match loaded.connectome.rewired(self.rewire, self.seed) {
-            Some(connectome) => Loaded { connectome, hash: None, ..loaded },
+            Some(connectome) => loaded.with(connectome),
             None => loaded,
         })
     }

@@ -158,6 +158,10 @@ impl Potential<Fixed> for FinePotential {
         Self(Fixed::of_wide(value << (FINE_FRACTION - FRACTION)).0)
     }
 
+    fn exact(self) -> f64 {
+        f64::from(self.0) / f64::from(1 << FINE_FRACTION)
+    }
+
     fn gain(wide: i128) -> i64 {
         narrowed(wide, GAIN_FRACTION) as i64
     }

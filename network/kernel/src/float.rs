@@ -61,6 +61,10 @@ macro_rules! potential {
                 Number::of_wide(value)
             }
 
+            fn exact(self) -> f64 {
+                self.into()
+            }
+
             fn gain(wide: i128) -> Self {
                 Number::of_wide(wide)
             }

@@ -9,12 +9,15 @@ mod history;
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use self::cells::{Cells, marked, marks};
 use self::history::History;
-use crate::model::{TICKS_PER_STEP, Tick};
+use crate::model::Tick;
 use crate::number::Number;
 use crate::poisson::Stimulus;
+use crate::potential::Potential;
+use crate::scaling::{self, Scaling};
 use crate::state::{DecodeError, State};
 use crate::wiring::{Edge, Wiring, span};
 
@@ -26,6 +29,15 @@ enum Status {
     Refractory,
     /// Fires when the stimulus says, whatever its inputs, and has no refractory period.
     Driven,
+}
+
+/// What becomes of a neuron's spikes.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+enum Outlet {
+    Whole,
+    Silenced,
+    Scaled,
 }
 
 /// Watched neurons that have lost their chance are dropped every this many ticks.
@@ -40,9 +52,15 @@ pub struct Kernel<N: Number> {
     pub(crate) plastic: Vec<Edge<N>>,
     // The rest follows from the above and from the roles given to `begin`.
     status: Vec<Status>,
-    silenced: Vec<bool>,
+    outlets: Vec<Outlet>,
+    scalings: Vec<Scaling<N>>,
     driven: Vec<u32>,
     watched: Vec<u32>,
+    /// Those of its step that were last run.
+    ticks: Range<usize>,
+    /// Room to work in.
+    fired: Vec<bool>,
+    scaled: Vec<Edge<N>>,
 }
 
 impl<N: Number> Kernel<N> {
@@ -54,7 +72,11 @@ impl<N: Number> Kernel<N> {
             history: History::new(wiring.tables.delay.max(wiring.tables.refractory)),
             plastic: wiring.plastic.clone(),
             status: vec![Status::Free; neurons],
-            silenced: vec![false; neurons],
+            outlets: vec![Outlet::Whole; neurons],
+            scalings: Vec::new(),
+            ticks: 0..0,
+            fired: Vec::new(),
+            scaled: Vec::new(),
             driven: Vec::new(),
             watched: Vec::new(),
             wiring,
@@ -65,10 +87,12 @@ impl<N: Number> Kernel<N> {
         &self.wiring
     }
 
-    /// Starts a stretch of steps. A `silenced` neuron may spike, but its spikes reach no one.
+    /// Starts a stretch of ticks, between steps or within one. A `silenced` neuron may spike, but
+    /// its spikes reach no one.
     pub fn begin(&mut self, driven: impl IntoIterator<Item = u32>, silenced: &[u32]) {
-        self.silenced.fill(false);
-        silenced.iter().for_each(|&cell| self.silenced[cell as usize] = true);
+        self.outlets.fill(Outlet::Whole);
+        self.scalings.clear();
+        silenced.iter().for_each(|&cell| self.outlets[cell as usize] = Outlet::Silenced);
         self.status.fill(Status::Free);
         for age in 1..=self.wiring.tables.refractory {
             for &cell in self.history.crossed(age) {
@@ -80,13 +104,28 @@ impl<N: Number> Kernel<N> {
 
         self.watched.clear();
         let tables = &self.wiring.tables;
+        let next = &tables.ticks[self.ticks.end % tables.ticks.len()];
         for (cell, amplitudes) in self.cells.active() {
             let status = &mut self.status[cell as usize];
-            if *status == Status::Free && tables.may_cross(amplitudes, &tables.ticks[0]) {
+            if *status == Status::Free && tables.may_cross(amplitudes, next) {
                 *status = Status::Watched;
                 self.watched.push(cell);
             }
         }
+    }
+
+    /// Scales the spikes that arrive during the rest of the stretch.
+    pub fn scale(&mut self, scaling: Scaling<N>) {
+        let silences = scaling.onto.is_none() && scaling.factor == N::ZERO;
+        for &cell in scaling.from.iter() {
+            let outlet = &mut self.outlets[cell as usize];
+            *outlet = if silences || *outlet == Outlet::Silenced {
+                Outlet::Silenced
+            } else {
+                Outlet::Scaled
+            };
+        }
+        self.scalings.push(scaling);
     }
 
     /// Ends the stretch, dropping the input that driven neurons ignored.
@@ -94,7 +133,7 @@ impl<N: Number> Kernel<N> {
         self.driven.iter().for_each(|&cell| self.cells.rest(cell));
     }
 
-    /// Runs one control step.
+    /// Runs the ticks of the stimulus: a control step, or the next part of one.
     pub fn step(&mut self, stimulus: &Stimulus) {
         #[cfg(all(feature = "std", target_arch = "x86_64"))]
         if is_x86_feature_detected!("avx2")
@@ -118,18 +157,40 @@ impl<N: Number> Kernel<N> {
     fn run_ticks(&mut self, stimulus: &Stimulus) {
         let wiring = Arc::clone(&self.wiring);
         let tables = &wiring.tables;
-        self.history.forget();
-        for start in (0..TICKS_PER_STEP).step_by(tables.ticks.len()) {
-            for (offset, tick) in tables.ticks.iter().enumerate() {
-                // Brian2's order: update, threshold, deliver, reset.
-                self.release(tables.refractory);
-                self.fire(tick);
-                self.history.end_tick(stimulus.at(start + offset));
-                self.deliver(&wiring, tick);
-                self.watch(&wiring, tick, offset % PRUNE_EVERY == 0);
-            }
-            self.cells.rescale(tables.rescale);
+        self.ticks = stimulus.ticks();
+        if self.ticks.start == 0 {
+            self.history.forget();
         }
+        let epoch = tables.ticks.len();
+        for (at, offset) in stimulus.ticks().zip((0..epoch).cycle().skip(self.ticks.start % epoch))
+        {
+            let (tick, [added, merged]) = (&tables.ticks[offset], stimulus.at(at));
+            // Brian2's order: update, threshold, deliver, reset.
+            self.release(tables.refractory);
+            self.fire(tick);
+            self.history.end_tick(added);
+            if !merged.is_empty() {
+                self.fired.resize(wiring.neurons(), false);
+                self.history.merge(merged, &mut self.fired);
+            }
+            self.deliver(&wiring, tick);
+            self.watch(&wiring, tick, offset % PRUNE_EVERY == 0);
+            if offset + 1 == epoch {
+                self.cells.rescale(tables.rescale);
+            }
+        }
+    }
+
+    /// The potential that the next tick will hold against threshold, with 0 for rest and 1 for
+    /// threshold. A neuron that is refractory or driven is at rest.
+    pub fn potential(&self, cell: u32) -> f64 {
+        if matches!(self.status[cell as usize], Status::Refractory | Status::Driven) {
+            return 0.0;
+        }
+        let ticks = &self.wiring.tables.ticks;
+        let ([slow, fast], decay) =
+            (self.cells.get(cell), ticks[self.ticks.end % ticks.len()].decay);
+        (slow.scaled(decay[0]) - fast.scaled(decay[1])).exact()
     }
 
     /// Every `(tick, neuron)` that spiked in the last step.
@@ -144,9 +205,16 @@ impl<N: Number> Kernel<N> {
         self.history.by_tick()
     }
 
-    /// The last step's spikes that reach their targets, among which are decoder and plasticity.
-    pub fn output(&self) -> impl Iterator<Item = u32> + '_ {
-        self.history.in_step().iter().copied().filter(|&cell| !self.silenced[cell as usize])
+    /// The spikes of the ticks last run that reach decoder and plasticity, each with what it
+    /// counts for.
+    pub fn output(&self) -> impl Iterator<Item = (u32, N)> + '_ {
+        self.history.since(self.ticks.start).iter().filter_map(|&cell| {
+            match self.outlets[cell as usize] {
+                Outlet::Whole => Some((cell, N::ONE)),
+                Outlet::Silenced => None,
+                Outlet::Scaled => Some((cell, scaling::worth(&self.scalings, cell))),
+            }
+        })
     }
 
     /// Ends refractory periods. Input piled up meanwhile, and is dropped here.
@@ -185,15 +253,23 @@ impl<N: Number> Kernel<N> {
                     .wrapping_add(wiring.rows[soon as usize].fixed.start as usize);
                 (0..4).for_each(|line| prefetch(first.wrapping_byte_add(64 * line)));
             }
-            if self.silenced[source as usize] {
-                continue;
-            }
             let row = &wiring.rows[source as usize];
-            let (fixed, plastic) = (&wiring.edges[span(&row.fixed)], span(&row.plastic));
+            let (mut fixed, mut plastic) = (&wiring.edges[span(&row.fixed)], span(&row.plastic));
+            let mut excites = row.excites;
+            match self.outlets[source as usize] {
+                Outlet::Whole => {}
+                Outlet::Silenced => continue,
+                Outlet::Scaled => {
+                    self.scaled.clear();
+                    self.scaled.extend(fixed.iter().chain(&self.plastic[plastic]));
+                    scaling::apply(&self.scalings, source, &mut self.scaled, &wiring.tables);
+                    (fixed, plastic, excites) = (&self.scaled, 0..0, true);
+                }
+            }
             // SAFETY: the edges are the wiring's or copies with other weights, and `cells` was
             // made for that wiring's neurons.
             unsafe {
-                match row.excites {
+                match excites {
                     true => self.cells.receive::<true>(fixed, tick),
                     false => self.cells.receive::<false>(fixed, tick),
                 }

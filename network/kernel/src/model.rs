@@ -14,6 +14,7 @@ use crate::number::Number;
 use crate::potential::Potential;
 
 pub const TICKS_PER_MS: usize = 10;
+pub const TICKS_PER_S: f64 = 1000.0 * TICKS_PER_MS as f64;
 pub const TICKS_PER_STEP: usize = 200;
 /// The length of a control step.
 pub const STEP_S: f64 = 0.02;
@@ -52,6 +53,11 @@ pub struct Model {
 pub struct ModelError(&'static str);
 
 impl Model {
+    /// The largest weight that one event can carry in an arithmetic.
+    pub fn most_synapses<N: Number>(&self) -> Result<f64, ModelError> {
+        Ok(Tables::<N>::new(self)?.most_synapses.to_f64())
+    }
+
     /// Refuses constants that the kernel cannot run as written.
     pub fn check(&self) -> Result<(), ModelError> {
         let require = |holds: bool, rule| if holds { Ok(()) } else { Err(ModelError(rule)) };

@@ -69,15 +69,19 @@ impl<N: Number> Plasticity<N> {
         }
     }
 
-    /// Learns from the step that the kernel has just run, the organism's `step`-th.
-    pub fn update(&mut self, kernel: &mut Kernel<N>, error: N, step: u64) {
+    /// Notes the spikes of the ticks that the kernel has just run.
+    pub fn remember(&mut self, kernel: &Kernel<N>) {
         if let (Some(&first), Some(&last)) = (self.sources.first(), self.sources.last()) {
-            for cell in kernel.output().filter(|cell| (first..=last).contains(cell)) {
+            for (cell, worth) in kernel.output().filter(|(cell, _)| (first..=last).contains(cell)) {
                 if let Ok(source) = self.sources.binary_search(&cell) {
-                    self.eligibility[source] = self.eligibility[source] + N::ONE;
+                    self.eligibility[source] = self.eligibility[source] + worth;
                 }
             }
         }
+    }
+
+    /// Learns from the step that the kernel has just finished, the organism's `step`-th.
+    pub fn update(&mut self, kernel: &mut Kernel<N>, error: N, step: u64) {
         if !step.is_multiple_of(UPDATE_EVERY.into()) {
             return;
         }

@@ -2,6 +2,7 @@
 
 use alloc::vec;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use crate::exact::{self, FRACTION, ONE};
 use crate::model::{TICKS_PER_MS, TICKS_PER_STEP};
@@ -22,33 +23,64 @@ const NEG_LN: [u64; 257] = {
     table
 };
 
-/// The spikes that driven neurons fire in one control step.
+/// The spikes that neurons are made to fire in one control step, or in some of its ticks.
 #[derive(Clone)]
 pub struct Stimulus {
-    by_tick: Vec<Vec<u32>>,
+    ticks: Range<usize>,
+    /// By tick: the spikes that were added, and those that were merged.
+    by_tick: Vec<[Vec<u32>; 2]>,
 }
 
 impl Default for Stimulus {
     fn default() -> Self {
-        Self { by_tick: vec![Vec::new(); TICKS_PER_STEP] }
+        Self { ticks: 0..TICKS_PER_STEP, by_tick: vec![Default::default(); TICKS_PER_STEP] }
     }
 }
 
 impl Stimulus {
+    /// Empties it, and makes it stand for a whole step.
     pub fn clear(&mut self) {
-        self.by_tick.iter_mut().for_each(Vec::clear);
+        self.open(0..TICKS_PER_STEP);
     }
 
+    /// Empties it, and makes it stand for these ticks of a step.
+    pub fn open(&mut self, ticks: Range<usize>) {
+        self.by_tick[ticks.clone()].iter_mut().flatten().for_each(Vec::clear);
+        self.ticks = ticks;
+    }
+
+    pub fn ticks(&self) -> Range<usize> {
+        self.ticks.clone()
+    }
+
+    /// The added spikes of a tick, and the merged ones.
     #[inline]
-    pub fn at(&self, tick: usize) -> &[u32] {
+    pub fn at(&self, tick: usize) -> &[Vec<u32>; 2] {
         &self.by_tick[tick]
     }
 
-    /// Makes each cell fire in each tick with probability `rate_hz` x 0.1 ms.
-    ///
+    /// Makes each cell fire in each tick with probability `rate_hz` x 0.1 ms. Nothing else may
+    /// make these cells fire, or a spike could count twice.
+    pub fn add<N: Number>(&mut self, cells: &[u32], rate_hz: N, stream: Stream) {
+        self.draw(0, cells, rate_hz, stream);
+    }
+
+    /// The same for any cells: one that fires in that tick anyway does so once.
+    pub fn merge<N: Number>(&mut self, cells: &[u32], rate_hz: N, stream: Stream) {
+        self.draw(1, cells, rate_hz, stream);
+    }
+
+    /// Drops the spikes so far of these cells, which are in order.
+    pub fn remove(&mut self, cells: &[u32]) {
+        for spikes in self.by_tick[self.ticks.clone()].iter_mut().flatten() {
+            spikes.retain(|cell| cells.binary_search(cell).is_err());
+        }
+    }
+
     /// The cost is per spike: the gaps between spikes, over the grid of ticks and cells, are
-    /// geometric, and are drawn directly.
-    pub fn add<N: Number>(&mut self, cells: &[u32], rate_hz: N, mut stream: Stream) {
+    /// geometric, and are drawn directly. They are drawn from the start of the step, so that a
+    /// tick's spikes do not depend on how the step is divided.
+    fn draw<N: Number>(&mut self, list: usize, cells: &[u32], rate_hz: N, mut stream: Stream) {
         let rate = i128::from(rate_hz.within(N::ZERO, N::of(MAX_RATE_HZ)).to_q16());
         if rate == 0 || cells.is_empty() {
             return;
@@ -61,10 +93,12 @@ impl Stimulus {
             place += ((u128::from(exponential(stream.bits())) * u128::from(mean_gap)) >> 64) as u64;
             tick += place / count;
             place %= count;
-            if tick >= TICKS_PER_STEP as u64 {
+            if tick >= self.ticks.end as u64 {
                 return;
             }
-            self.by_tick[tick as usize].push(cells[place as usize]);
+            if tick >= self.ticks.start as u64 {
+                self.by_tick[tick as usize][list].push(cells[place as usize]);
+            }
             place += 1;
         }
     }

@@ -37,6 +37,8 @@ pub trait Potential<N>:
     const EPOCH_GROWTH: i128;
 
     fn of_wide(value: i128) -> Self;
+    /// Its value, to the last bit.
+    fn exact(self) -> f64;
     fn gain(wide: i128) -> Self::Gain;
     fn factor(wide: i128) -> Self::Factor;
     /// `weight * gain`, which must be within `LARGEST_EVENT`.

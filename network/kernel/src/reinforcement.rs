@@ -33,6 +33,11 @@ impl<N: Number> Reinforcement<N> {
         self.signal
     }
 
+    /// What the last step gave.
+    pub fn signal(&self) -> N {
+        self.signal
+    }
+
     /// Holds the signal at zero for a step. The prediction stays as it is.
     pub fn hold(&mut self) -> N {
         self.signal = N::ZERO;

@@ -68,7 +68,7 @@ impl Case {
         for step in 0..steps {
             let stimulus = self.stimulus(step);
             for within in 0..TICKS_PER_STEP {
-                let (tick, mut now) = (fired.len(), stimulus.at(within).to_vec());
+                let (tick, mut now) = (fired.len(), stimulus.at(within).concat());
                 for cell in (0..count).filter(|&cell| !self.driven.contains(&(cell as u32))) {
                     (v[cell], g[cell]) = (v[cell] * keep_v + g[cell] * coupling, g[cell] * keep_g);
                     if v[cell] > self.model.threshold_mv - self.model.rest_mv {
@@ -214,7 +214,7 @@ fn driven_neurons_fire_at_the_asked_rate_with_the_variance_of_a_poisson_process(
             let mut stimulus = Stimulus::default();
             stimulus.add(&cells, rate_hz, Stream::new(1, step, "rate"));
             for tick in 0..TICKS_PER_STEP {
-                stimulus.at(tick).iter().for_each(|&cell| counts[cell as usize] += 1.0);
+                stimulus.at(tick)[0].iter().for_each(|&cell| counts[cell as usize] += 1.0);
                 by_tick[2 * tick / TICKS_PER_STEP] += stimulus.at(tick).len() as f64;
             }
         }

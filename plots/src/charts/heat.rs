@@ -5,7 +5,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::axes::title;
-use crate::figure::{Panel, shortened, text, text_width};
+use crate::figure::{Panel, fitted, signed, text, text_width};
 use crate::palette::{INK, MUTED, RULE, diverging};
 
 #[derive(Clone, Copy)]
@@ -29,10 +29,9 @@ pub struct Heat<'a> {
 impl Heat<'_> {
     /// `tile` is given a row's and a column's label.
     pub fn draw(&self, tile: impl Fn(&str, &str) -> Tile) -> Result<Panel> {
-        let columns: Vec<String> =
-            self.columns.iter().map(|column| shortened(column, 20)).collect();
+        let columns: Vec<String> = fitted(self.columns, 20);
         let size = (columns.iter().map(|label| text_width(label, 10.0) + 2).fold(50, i32::max), 30);
-        let labels: Vec<String> = self.rows.iter().map(|row| shortened(row, 30)).collect();
+        let labels: Vec<String> = fitted(self.rows, 50);
         let (left, top) =
             (labels.iter().map(|label| text_width(label, 11.0)).max().unwrap_or(0) + 14, 46);
         let width = (left + size.0 * self.columns.len() as i32 + 6)
@@ -48,15 +47,14 @@ impl Heat<'_> {
                     (x + size.0 / 2, top - 10),
                 )?;
                 for (row, y) in self.rows.iter().zip((top..).step_by(size.1 as usize)) {
-                    let number = |value: f64| format!("{value:+.2}").replace('-', "−");
                     let (fill, ink, label) = match tile(row, column) {
                         Tile::Value(value) => {
-                            (diverging(0.8 * value / self.full), INK, number(value))
+                            (diverging(0.8 * value / self.full), INK, signed(value))
                         }
                         Tile::Doubtful(value) => (
                             diverging(0.3 * value / self.full),
                             MUTED,
-                            format!("({})", number(value)),
+                            format!("({})", signed(value)),
                         ),
                         Tile::Identical => (RULE, MUTED, "=".into()),
                         Tile::Missing => continue,

@@ -4,7 +4,7 @@ use organism_base::Result;
 use plotters::prelude::*;
 
 use super::axes::{Axis, chart, span};
-use crate::figure::Panel;
+use crate::figure::{Panel, shortened};
 use crate::palette::VERMILION;
 
 /// A line with fewer points than this gets a dot on each.
@@ -33,6 +33,8 @@ pub struct Lines<'a> {
     pub y_includes: &'a [f64],
     /// A place on the x axis to mark.
     pub mark: Option<f64>,
+    /// Stretches of the x axis to shade.
+    pub shaded: &'a [[f64; 2]],
 }
 
 impl Lines<'_> {
@@ -48,9 +50,21 @@ impl Lines<'_> {
             ticks: 5,
             whole: self.x_label.contains("block"),
         };
-        let y = Axis { label: self.y_label, range: y_range.clone(), ticks: 5, whole: false };
+        let y = Axis {
+            label: &shortened(self.y_label, 30),
+            range: y_range.clone(),
+            ticks: 5,
+            whole: false,
+        };
         Panel::draw(350, 210, |canvas| {
             let mut chart = chart(canvas, self.title, x, y, 62)?;
+            let shade = |&[from, to]: &[f64; 2]| {
+                Rectangle::new(
+                    [(from, y_range.start), (to, y_range.end)],
+                    VERMILION.mix(0.15).filled(),
+                )
+            };
+            chart.draw_series(self.shaded.iter().map(shade))?;
             for Series { colour, points, band } in &self.series {
                 let outline = band
                     .iter()

@@ -1,35 +1,64 @@
 //! The figures of one audit. Which there are depends on what it varied.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use organism_audits::audit::{Audit, Effect, Outcome, Results};
-use organism_base::Result;
+use organism_base::{Result, counted};
+use organism_harness::Measure;
 use plotters::style::RGBColor;
 
 use crate::charts::{Estimate, Heat, Intervals, Lines, Series, Tile, span};
-use crate::figure::{Figure, Panel};
+use crate::figure::{Figure, Panel, largest};
 use crate::palette::{BLUE, ORANGE, category};
 
 const MAX_PANELS: usize = 18;
-const MAX_ROWS: usize = 24;
+const MAX_ROWS: usize = 40;
 const SCREEN_ROWS: usize = 10;
-const EFFECT: &str = "change in mean reward";
+
 const DOTS: &str = "Lines are 95% intervals. A solid dot passes the permutation test at a false-discovery rate of 5%.";
 
-/// Each label once, in order of first appearance.
-pub fn labels<'a>(effects: impl Iterator<Item = &'a Effect>) -> Vec<String> {
-    let mut seen = BTreeSet::new();
-    effects.map(Effect::label).filter(|label| seen.insert(label.clone())).collect()
+/// Each key once, in order of first appearance, with the size of its largest effect.
+fn sized(effects: &[&Effect], key: fn(&Effect) -> String) -> Vec<(String, f64)> {
+    let (mut places, mut keys) = (BTreeMap::new(), Vec::<(String, f64)>::new());
+    for effect in effects {
+        let at = *places.entry(key(effect)).or_insert(keys.len());
+        keys.extend((at == keys.len()).then(|| (key(effect), 0.0)));
+        keys[at].1 = keys[at].1.max(effect.effect.abs());
+    }
+    keys
 }
 
+fn largest_keys(
+    effects: &[&Effect],
+    key: fn(&Effect) -> String,
+    most: usize,
+    things: &str,
+) -> (Vec<String>, String) {
+    let (kept, note) = largest(sized(effects, key), most, things, |sized| sized.1);
+    (kept.into_iter().map(|sized| sized.0).collect(), note)
+}
+
+/// At most this many labels, and what must be said if that is not all.
+pub fn largest_labels(effects: &[&Effect], most: usize) -> (Vec<String>, String) {
+    largest_keys(effects, Effect::label, most, "conditions")
+}
+
+/// The figures of one measure.
 struct Drawing<'a> {
     audit: &'a Audit,
     results: &'a Results,
+    measure: &'a Measure,
+    /// What an axis of effects is called.
+    axis: String,
+    /// Of the figures' files.
+    stem: String,
+    /// What every caption ends with.
+    note: String,
     /// The rows that are not controls.
     organs: Vec<&'a Effect>,
     /// The first checkpoint, and the last if it is another.
     ends: Vec<u64>,
-    situations: &'a [String],
+    situations: Vec<String>,
 }
 
 pub fn all(audit: &Audit, results: &Results) -> Result<Vec<Figure>> {
@@ -42,19 +71,45 @@ pub fn all(audit: &Audit, results: &Results) -> Result<Vec<Figure>> {
         .map(|end| end.0)
         .collect();
     ends.dedup();
-    let organs = results.effects.iter().filter(|effect| effect.control == 0).collect();
-    let drawing = Drawing {
-        audit,
-        results,
-        organs,
-        ends,
-        situations: &design.situations[..design.situations.len().min(MAX_PANELS)],
-    };
-    let mut figures = match design.screen {
-        true => vec![drawing.screen()?],
-        false => vec![drawing.heat()?, drawing.intervals()?, drawing.dose()?, drawing.course()?],
-    };
-    figures.extend([drawing.controls()?, drawing.shapley()?]);
+    let mut figures = Vec::new();
+    for (at, measure) in design.measures.iter().enumerate() {
+        let own: Vec<&Effect> =
+            results.effects.iter().filter(|effect| effect.measure() == measure).collect();
+        let (mut situations, rest) =
+            largest_keys(&own, |effect| effect.situation.clone(), MAX_PANELS, "situations");
+        situations.sort_by_key(|name| design.situations.iter().position(|own| own == name));
+        let drawing = Drawing {
+            audit,
+            results,
+            measure,
+            axis: format!("change in {}", measure.title()),
+            stem: format!(
+                "audit-{}{}",
+                audit.name,
+                if at == 0 { String::new() } else { format!("-measure{}", at + 1) }
+            ),
+            note: format!(
+                "{rest} The organs are {}. {}Each comparison has {} of {}.",
+                results.verb,
+                results.times,
+                counted(results.seeds, "seed"),
+                counted(results.steps, "step")
+            ),
+            organs: own.into_iter().filter(|effect| effect.control == 0).collect(),
+            ends: ends.clone(),
+            situations,
+        };
+        match design.screen {
+            true => figures.push(drawing.screen()?),
+            false => figures.extend([
+                drawing.heat()?,
+                drawing.intervals()?,
+                drawing.dose()?,
+                drawing.course()?,
+            ]),
+        }
+        figures.extend([drawing.controls()?, drawing.shapley()?]);
+    }
     figures.retain(|figure| !figure.panels.is_empty());
     Ok(figures)
 }
@@ -69,6 +124,7 @@ fn estimate(effect: &Effect, colour: RGBColor) -> Estimate {
         interval: effect.ci_low.zip(effect.ci_high),
         colour,
         solid: effect.outcome == Outcome::Effect,
+        units: Vec::new(),
     }
 }
 
@@ -89,15 +145,21 @@ fn curve(colour: RGBColor, rows: &[&Effect], x: fn(&Effect) -> f64) -> Series {
 
 impl<'a> Drawing<'a> {
     fn figure(&self, name: &str, title: &str, caption: &str, panels: Vec<Panel>) -> Figure {
-        Figure::new(&format!("audit-{}-{name}", self.audit.name), title, caption, panels)
+        Figure::new(
+            &format!("{}-{name}", self.stem),
+            title,
+            &format!("{caption}{}", self.note),
+            panels,
+        )
     }
 
     fn rows(&self, wanted: impl Fn(&Effect) -> bool) -> Vec<&'a Effect> {
         self.organs.iter().copied().filter(|effect| wanted(effect)).collect()
     }
 
-    fn labels(&self, most: usize) -> Vec<String> {
-        labels(self.organs.iter().copied()).into_iter().take(most).collect()
+    /// What the dots and lines mean. One seed gives neither an interval nor a test.
+    fn dots(&self) -> &str {
+        if self.results.seeds > 1 { DOTS } else { "Nothing is tested." }
     }
 
     fn last(&self) -> u64 {
@@ -105,12 +167,12 @@ impl<'a> Drawing<'a> {
     }
 
     fn heat(&self) -> Result<Figure> {
-        let (rows, full) = (
-            self.labels(MAX_ROWS),
+        let ((rows, rest), full) = (
+            largest_labels(&self.organs, MAX_ROWS),
             self.organs.iter().fold(0.1, |most, row| row.effect.abs().max(most)),
         );
         let panel = |&checkpoint: &u64| {
-            Heat { title: &stage(checkpoint), rows: &rows, columns: self.situations, full }.draw(
+            Heat { title: &stage(checkpoint), rows: &rows, columns: &self.situations, full }.draw(
                 |organ, situation| {
                     let found = self.rows(|row| {
                         row.checkpoint == checkpoint
@@ -119,16 +181,25 @@ impl<'a> Drawing<'a> {
                     });
                     found.first().map_or(Tile::Missing, |row| match row.outcome {
                         Outcome::Effect => Tile::Value(row.effect),
+                        Outcome::NoDetectableEffect if row.seeds == 1 => Tile::Value(row.effect),
                         Outcome::NoDetectableEffect => Tile::Doubtful(row.effect),
                         Outcome::Identical => Tile::Identical,
                     })
                 },
             )
         };
-        let caption = "Cut less intact. A grey = means identical to the bit on every seed: the block never called on the organ. A value in brackets differs, but could be chance.";
+        let chance = if self.results.seeds > 1 {
+            "A value in brackets differs, but could be chance."
+        } else {
+            self.dots()
+        };
+        let caption = &format!(
+            "With the organ {}, less intact. A grey = means identical to the bit on every seed. {chance}{rest}",
+            self.results.verb
+        );
         Ok(self.figure(
             "effects",
-            "Change in mean reward, by organ and situation",
+            &format!("Change in {:.60}, by organ and situation", self.measure.title()),
             caption,
             self.ends.iter().map(panel).collect::<Result<_>>()?,
         ))
@@ -151,14 +222,14 @@ impl<'a> Drawing<'a> {
             };
             Intervals {
                 title: organ,
-                x_label: EFFECT,
+                x_label: &self.axis,
                 range: reach(&self.organs),
                 rows: self.situations.iter().map(row).collect(),
             }
             .draw()
         };
-        let panels = self
-            .labels(MAX_PANELS)
+        let (labels, rest) = largest_labels(&self.organs, MAX_PANELS);
+        let panels = labels
             .iter()
             .filter(|_| {
                 self.results.seeds > 1
@@ -166,14 +237,14 @@ impl<'a> Drawing<'a> {
             })
             .map(panel)
             .collect::<Result<_>>()?;
-        let caption = format!("{DOTS} An empty row is identical to the bit.");
+        let caption = format!("{DOTS} An empty row is identical to the bit.{rest}");
         Ok(self
             .figure("intervals", "Effects and their intervals", &caption, panels)
             .with_legend(stages().map(|(checkpoint, colour)| (stage(checkpoint), colour))))
     }
 
     fn dose(&self) -> Result<Figure> {
-        let mut panels = Vec::new();
+        let mut curves = Vec::new();
         for (organ, situation) in self
             .audit
             .design
@@ -185,29 +256,35 @@ impl<'a> Drawing<'a> {
                 (&row.organ, &row.situation, row.checkpoint) == (organ, situation, self.last())
             });
             rows.sort_by(|a, b| a.fraction.total_cmp(&b.fraction));
-            if rows.len() > 1
-                && rows.iter().any(|row| row.outcome != Outcome::Identical)
-                && panels.len() < MAX_PANELS
-            {
-                let series = vec![curve(BLUE, &rows, |row| 100.0 * row.fraction)];
-                panels.push(
-                    Lines {
-                        title: &format!("{situation}: {organ}"),
-                        x_label: "% of its cells",
-                        y_label: EFFECT,
-                        series,
-                        y_includes: &[0.0],
-                        mark: None,
-                    }
-                    .draw()?,
-                );
-            }
+            curves.extend(
+                (rows.len() > 1 && rows.iter().any(|row| row.outcome != Outcome::Identical))
+                    .then_some(rows),
+            );
         }
+        let (curves, rest) = largest(curves, MAX_PANELS, "curves", |rows| {
+            rows.iter().map(|row| row.effect.abs()).fold(0.0, f64::max)
+        });
+        let panel = |rows: &Vec<&Effect>| {
+            Lines {
+                title: &format!("{}: {}", rows[0].situation, rows[0].organ),
+                x_label: "% of its cells",
+                y_label: &self.axis,
+                series: vec![curve(BLUE, rows, |row| 100.0 * row.fraction)],
+                y_includes: &[0.0],
+                ..Lines::default()
+            }
+            .draw()
+        };
+        let bands = if self.results.seeds > 1 { " Bands are 95% intervals." } else { "" };
+        let caption = format!(
+            "The organism is {}.{bands} Curves that are identical to the bit are left out.{rest}",
+            stage(self.last())
+        );
         Ok(self.figure(
             "dose",
             "Dose and response",
-            &format!("With 95% intervals; {}.", stage(self.last())),
-            panels,
+            &caption,
+            curves.iter().map(panel).collect::<Result<_>>()?,
         ))
     }
 
@@ -224,15 +301,15 @@ impl<'a> Drawing<'a> {
             Lines {
                 title: organ,
                 x_label: "checkpoint (block)",
-                y_label: EFFECT,
+                y_label: &self.axis,
                 series,
                 y_includes: &[-0.2, 0.2],
-                mark: None,
+                ..Lines::default()
             }
             .draw()
         };
-        let panels = self
-            .labels(MAX_PANELS)
+        let (labels, rest) = largest_labels(&self.organs, MAX_PANELS);
+        let panels = labels
             .iter()
             .filter(|_| self.audit.design.checkpoints.len() > 2)
             .map(panel)
@@ -243,7 +320,7 @@ impl<'a> Drawing<'a> {
             .figure(
                 "course",
                 "Effects over the run",
-                "The same scenes and noise at every checkpoint.",
+                &format!("The same scenes and noise at every checkpoint.{rest}"),
                 panels,
             )
             .with_legend(legend))
@@ -252,24 +329,23 @@ impl<'a> Drawing<'a> {
     /// A panel for each situation that has any of `rows`, whose labels give the rate of success.
     fn by_situation(&self, rows: &[&Effect], most: usize) -> Result<Vec<Panel>> {
         let panel = |situation: &String| {
-            let own: Vec<_> =
-                rows.iter().filter(|row| row.situation == *situation).take(most).collect();
+            let own: Vec<_> = rows.iter().filter(|row| row.situation == *situation).collect();
+            let (own, _) = largest(own, most, "rows", |row| row.effect.abs());
+            let success = |share: Option<f64>, words: &str| {
+                share.map_or(String::new(), |share| format!(" ({:.0}%{words})", 100.0 * share))
+            };
             let title =
-                format!("{situation}: {:.0}% success intact", 100.0 * own.first()?.intact_success);
+                format!("{situation}{}", success(own.first()?.intact_success, " success intact"));
             let labelled = |row: &&&Effect| {
                 (
-                    format!(
-                        "{} ({:.0}%)",
-                        crate::figure::shortened(&row.label(), 25),
-                        100.0 * row.cut_success
-                    ),
+                    format!("{}{}", row.label(), success(row.cut_success, "")),
                     vec![estimate(row, BLUE)],
                 )
             };
             Some(
                 Intervals {
                     title: &title,
-                    x_label: EFFECT,
+                    x_label: &self.axis,
                     range: reach(rows),
                     rows: own.iter().map(labelled).collect(),
                 }
@@ -283,8 +359,9 @@ impl<'a> Drawing<'a> {
         let rows =
             self.rows(|row| row.checkpoint == self.last() && row.outcome != Outcome::Identical);
         let caption = format!(
-            "Each active type was cut in turn ({}); beside its name is the rate of success without it. {DOTS}",
-            stage(self.last())
+            "Each active type in turn ({}), and for each situation the {SCREEN_ROWS} with the largest effects. Beside its name is the rate of success. {}",
+            stage(self.last()),
+            self.dots()
         );
         Ok(self.figure(
             "screen",
@@ -299,24 +376,26 @@ impl<'a> Drawing<'a> {
             .results
             .effects
             .iter()
-            .filter(|row| row.control == 1 && row.checkpoint == 0)
+            .filter(|row| row.control == 1 && row.checkpoint == 0 && row.measure() == self.measure)
             .collect();
         let caption = format!(
-            "On a fresh organism; beside each control is its rate of success. Each seed has its own rewiring, calibrated as the real wiring is, and its own random lesion, of an organ's size. {DOTS}"
+            "On a fresh organism; beside each control is its rate of success. Each seed has its own rewiring, calibrated as the real wiring is, and its own random lesion, of an organ's size. At most the {MAX_ROWS} largest are shown. {}",
+            self.dots()
         );
         Ok(self.figure("controls", "Null controls", &caption, self.by_situation(&rows, MAX_ROWS)?))
     }
 
     fn shapley(&self) -> Result<Figure> {
         const ALL: &str = "all together";
-        let shares = &self.results.shapley;
+        let mut shares = self.results.shapley.clone();
+        shares.retain(|share| share.measure.as_ref().unwrap_or(&Measure::Reward) == self.measure);
         let rows: Vec<String> =
             self.audit.design.organs.iter().cloned().chain([ALL.into()]).collect();
         let full = shares
             .iter()
             .fold(0.1, |most, share| share.whole_gap.abs().max(share.shapley.abs()).max(most));
         let panel = |&checkpoint: &u64| {
-            Heat { title: &stage(checkpoint), rows: &rows, columns: self.situations, full }.draw(
+            Heat { title: &stage(checkpoint), rows: &rows, columns: &self.situations, full }.draw(
                 |organ, situation| {
                     let mut game = shares.iter().filter(|share| {
                         share.checkpoint == checkpoint && share.situation == situation
@@ -326,7 +405,7 @@ impl<'a> Drawing<'a> {
                             if share
                                 .ci_low
                                 .zip(share.ci_high)
-                                .is_some_and(|(low, high)| low * high > 0.0) =>
+                                .is_none_or(|(low, high)| low * high > 0.0) =>
                         {
                             Tile::Value(share.shapley)
                         }
@@ -340,7 +419,15 @@ impl<'a> Drawing<'a> {
         };
         let panels =
             self.ends.iter().filter(|_| !shares.is_empty()).map(panel).collect::<Result<_>>()?;
-        let caption = "Each organ's share of what cutting them all does to mean reward, from every combination. A column sums to its last row. A value is in brackets if its 95% interval holds zero.";
+        let chance = if self.results.seeds > 1 {
+            "A value is in brackets if its 95% interval holds zero."
+        } else {
+            self.dots()
+        };
+        let caption = &format!(
+            "Each organ's share of what all together do to {}, from every combination. A column sums to its last row. {chance}",
+            self.measure.title()
+        );
         Ok(self.figure("shapley", "Shapley values", caption, panels))
     }
 }

@@ -1,11 +1,12 @@
 //! One audit's part of the report, and what it shows in plain sentences.
 
-use organism_audits::audit::{Audit, Effect, Measured, Outcome, Results};
-use organism_base::Result;
+use organism_audits::audit::{Audit, Effect, Outcome, Results};
+use organism_audits::study::trial::Measured;
+use organism_base::{Result, counted, shortened};
 use serde::Serialize;
 
 use super::audit_figures;
-use crate::figure::Figure;
+use crate::figure::{Figure, signed};
 
 /// The most rows that the page's table lists.
 const MAX_ROWS: usize = 400;
@@ -21,6 +22,7 @@ pub struct AuditSection {
     pub results: Results,
     pub figures: Vec<Figure>,
     name: String,
+    verb: String,
     protocol: String,
     /// A subject, and what is said of it.
     sentences: Vec<(String, String)>,
@@ -37,15 +39,20 @@ impl AuditSection {
         Ok(Self {
             figures: audit_figures::all(&audit, &results)?,
             name: audit.name.clone(),
+            verb: results.verb.clone(),
             protocol: format!(
-                "{} blocks of {} steps, with {} seeds for each comparison. {few}",
-                results.cells, results.steps, results.seeds
+                "{} of {}, with {} for each comparison. The organs are {}. {}{few}",
+                counted(results.cells, "block"),
+                counted(results.steps, "step"),
+                counted(results.seeds, "seed"),
+                results.verb,
+                results.times
             ),
             sentences: sentences(&audit, &results),
             rows: differing
                 .iter()
                 .take(MAX_ROWS)
-                .map(|&effect| (effect.label(), effect.clone()))
+                .map(|&effect| (shortened(&effect.label(), 200), effect.clone()))
                 .collect(),
             rows_left_out: differing.len().saturating_sub(MAX_ROWS),
             audit,
@@ -57,35 +64,40 @@ impl AuditSection {
 
 /// For each organ and control, at the last checkpoint that it was tried on.
 fn sentences(audit: &Audit, results: &Results) -> Vec<(String, String)> {
-    let mut effects: Vec<&Effect> = results.effects.iter().collect();
-    if audit.design.screen {
-        effects.sort_by(|a, b| a.effect.total_cmp(&b.effect));
-    }
-    let mut subjects = audit_figures::labels(effects.iter().copied());
-    subjects.truncate(if audit.design.screen { 5 } else { MAX_SENTENCES });
+    let first = &audit.design.measures[0];
+    let effects: Vec<&Effect> =
+        results.effects.iter().filter(|effect| effect.measure() == first).collect();
+    let most = if audit.design.screen { 5 } else { MAX_SENTENCES };
+    let (subjects, rest) = audit_figures::largest_labels(&effects, most);
     let sentence = |subject: String| {
         let mut rows: Vec<&Effect> =
             effects.iter().copied().filter(|effect| effect.label() == subject).collect();
         let last = rows.iter().map(|row| row.checkpoint).max();
         rows.retain(|row| Some(row.checkpoint) == last);
         rows.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
-        (subject, describe(&rows))
+        (shortened(&subject, 100), describe(&rows, &results.verb))
     };
-    subjects.into_iter().map(sentence).collect()
+    subjects
+        .into_iter()
+        .map(sentence)
+        .chain((!rest.is_empty()).then(|| ("others".into(), rest)))
+        .collect()
 }
 
 /// `rows` are one subject's, with the largest effect first.
-fn describe(rows: &[&Effect]) -> String {
+fn describe(rows: &[&Effect], verb: &str) -> String {
     let listed = |chosen: &dyn Fn(&Effect) -> bool, detailed: usize| {
         let named = rows.iter().filter(|row| chosen(row)).enumerate().map(|(at, row)| {
             match at < detailed {
                 true => {
-                    let effect = format!("{:+.2}", row.effect).replace('-', "−");
+                    let success = row.intact_success.zip(row.cut_success).map(|(intact, cut)| {
+                        format!("; success {:.0}% → {:.0}%", 100.0 * intact, 100.0 * cut)
+                    });
                     format!(
-                        "{} ({effect}; success {:.0}% → {:.0}%)",
+                        "{} ({}{})",
                         row.situation,
-                        100.0 * row.intact_success,
-                        100.0 * row.cut_success
+                        signed(row.effect),
+                        success.unwrap_or_default()
                     )
                 }
                 false => row.situation.clone(),
@@ -98,20 +110,22 @@ fn describe(rows: &[&Effect]) -> String {
     let doing = match (rows[0].control, rows[0].activate_hz) {
         (1, _) => "This control",
         (_, Some(_)) => "Driving it",
-        _ => "Cutting it",
+        _ if verb == "cut" => "Cutting it",
+        _ => "Scaling it",
     };
+    let measure = shortened(&rows[0].measure().to_string(), 60);
     let found = |row: &Effect| row.outcome == Outcome::Effect;
     let doubtful = rows
         .iter()
         .find(|row| row.outcome == Outcome::NoDetectableEffect && row.effect.abs() >= 0.1);
     let although = doubtful.map_or(String::new(), |row| {
-        format!(", although reward differs by up to {:.2}", row.effect.abs())
+        format!(", although {measure} differs by up to {:.2}", row.effect.abs())
     });
     let sentences = [
         listed(&|row| found(row) && row.effect < 0.0, 3)
-            .map(|list| format!("{doing} lowers reward in {list}.")),
+            .map(|list| format!("{doing} lowers {measure} in {list}.")),
         listed(&|row| found(row) && row.effect > 0.0, 3)
-            .map(|list| format!("{doing} raises reward in {list}.")),
+            .map(|list| format!("{doing} raises {measure} in {list}.")),
         listed(&|row| row.outcome == Outcome::NoDetectableEffect, 0)
             .map(|list| format!("No effect was detected in {list}{although}.")),
         listed(&|row| row.outcome == Outcome::Identical, 0)

@@ -26,6 +26,7 @@ pub struct Clip {
     step_s: f64,
     /// Steps to a frame.
     stride: usize,
+    grid: String,
     /// For each frame and view: how many marks, and for each its paint, width, number of points
     /// and points. Little-endian i16, deflated.
     marks: String,
@@ -36,7 +37,7 @@ pub struct Clip {
 
 #[derive(Serialize)]
 struct Chart {
-    title: &'static str,
+    title: String,
     lanes: Vec<Lane>,
 }
 
@@ -62,10 +63,10 @@ fn deflated(bytes: &[u8]) -> Vec<u8> {
 
 impl Clip {
     pub fn new(name: String, rig: &Rig, trace: &Trace) -> Self {
-        let (steps, stage) = (trace.rewards.len(), Stage::new(trace));
-        let stride = steps.div_ceil(MAX_FRAMES);
+        let (rows, stage) = (trace.rewards.len(), Stage::new(trace));
+        let stride = rows.div_ceil(MAX_FRAMES);
         let mut numbers = Vec::new();
-        for marks in (0..steps).step_by(stride).flat_map(|step| stage.views(step)) {
+        for marks in (0..rows).step_by(stride).flat_map(|step| stage.views(step)) {
             numbers.push(marks.len() as f64);
             for mark in marks {
                 numbers.extend([
@@ -91,9 +92,9 @@ impl Clip {
             }
         };
         let mut charts = vec![
-            Chart { title: "Joints", lanes: joints(trace, &lane) },
+            Chart { title: "Joints".into(), lanes: joints(trace, &lane) },
             Chart {
-                title: "Senses (left up, right down)",
+                title: "Senses (left up, right down)".into(),
                 lanes: senses(rig.circuit(), trace, &lane),
             },
         ];
@@ -107,25 +108,32 @@ impl Clip {
                     rates,
                 )
             });
-            charts.push(Chart { title: "Read-outs (left up, right down)", lanes: lanes.collect() });
+            charts.push(Chart {
+                title: "Read-outs (left up, right down)".into(),
+                lanes: lanes.collect(),
+            });
         } else {
             let values = trace.actions();
             let actions = trace.columns.action.iter().zip(values.columns());
             charts.push(Chart {
-                title: "Actions",
+                title: "Actions".into(),
                 lanes: actions
                     .map(|(name, values)| lane(name, "", 1e-6, vec![values.to_vec()]))
                     .collect(),
             });
         }
-        charts.iter_mut().for_each(|chart| chart.lanes.truncate(MAX_LANES));
+        for chart in charts.iter_mut().filter(|chart| chart.lanes.len() > MAX_LANES) {
+            chart.title += &format!(": the first {MAX_LANES} of {}", chart.lanes.len());
+            chart.lanes.truncate(MAX_LANES);
+        }
         charts.retain(|chart| !chart.lanes.is_empty());
         let raster = rig.circuit().map(|circuit| Raster::new(rig, circuit, trace));
         Self {
             name,
-            steps,
+            steps: trace.steps,
             step_s: trace.columns.step_s,
-            stride,
+            stride: stride * trace.every,
+            grid: stage.grid(),
             marks: BASE64_STANDARD.encode(deflated(&bytes(numbers))),
             subpixels: SUBPIXELS,
             charts,

@@ -6,6 +6,8 @@ use organism_base::Result;
 use organism_runs::{Event, Events, Ledger, Run, Verification};
 use serde_json::{Value, json};
 
+use crate::page::without_paths;
+
 /// The most rows of each kind; the latest are kept.
 const SHOWN: usize = 200;
 
@@ -47,7 +49,7 @@ pub fn of(run: &Run, ledger: &Ledger, events: &Events) -> Result<Value> {
     });
     Ok(json!({
         "standing": events.standing(ledger.head()).map(|(standing, time, check)| (standing, standing.words(), format!("{}: {}", dated(time), check.describe()))),
-        "other_controllers": run.other_controllers(events).collect::<Vec<_>>(),
+        "other_controllers": run.other_controllers(events).map(|(block, command)| (block, without_paths(command))).collect::<Vec<_>>(),
         "verifications": events.verifications().rev().take(SHOWN).map(verification).collect::<Vec<_>>(),
         "checkpoint_count": checkpoints.len(),
         "checkpoints": checkpoints[checkpoints.len().saturating_sub(SHOWN)..].iter().map(checkpoint).collect::<Vec<_>>(),

@@ -14,6 +14,7 @@ const ROWS_PER_GROUP: usize = 24;
 
 #[derive(Serialize)]
 pub struct Raster {
+    title: String,
     bins: usize,
     rows_per_group: usize,
     groups: Vec<Group>,
@@ -70,6 +71,10 @@ impl Raster {
             bits: BASE64_STANDARD.encode(bits),
         };
         Self {
+            title: match trace.every {
+                1 => "Spikes by organ".into(),
+                every => format!("Spikes by organ, in one step of {every}"),
+            },
             bins: BINS,
             rows_per_group: ROWS_PER_GROUP,
             groups: names.into_iter().zip(rows).enumerate().map(group).collect(),
@@ -95,7 +100,7 @@ fn groups(rig: &Rig, circuit: &Circuit) -> Vec<(String, Vec<u32>)> {
             .iter()
             .filter(|(input, _)| is_fed(input))
             .flat_map(|(_, drives)| drives);
-        let mut cells = neurons.select(&organ.cells).unwrap_or_default();
+        let mut cells = circuit.scope().select(&organ.cells).unwrap_or_default();
         cells.extend(driven.flat_map(|drive| &drive.cells));
         cells.extend(if organ.motors { of_class("descending") } else { Vec::new() });
         (name.clone(), cells)

@@ -1,23 +1,21 @@
 //! The figures of the run itself.
 
-use minijinja::Environment;
-use minijinja::value::Serde;
 use ndarray::ArrayView1;
 use organism_audits::{Diff, Replay};
-use organism_base::{Context, Result};
+use organism_base::Result;
 use organism_connectome::Origin;
 use organism_harness::Trace;
 use organism_harness::world::{Curve, GradeFigure};
 use organism_runs::{Row, Run, SituationSummary};
 
-use super::names::name_of;
 use super::showings::Episode;
 use crate::charts::{Lines, Series, fingerprint_map};
 use crate::figure::{Figure, Panel};
+use crate::page::{name_of, render, without_paths};
 use crate::palette::{BLUE, ORANGE, category};
 
 const MAX_POINTS: usize = 48;
-const MAX_PANELS: usize = 24;
+const MAX_PANELS: usize = 60;
 
 pub fn all(replay: &Replay, episodes: &[Episode]) -> Result<Vec<Figure>> {
     let checkpoints: Vec<u64> = replay.checkpoints().collect();
@@ -48,7 +46,15 @@ fn binned(rows: &[&Row], size: usize) -> [Series; 2] {
     [
         Series::new(
             ORANGE,
-            means.iter().map(|(block, mean)| (*block, mean.successes as f64 / mean.blocks as f64)),
+            rows.chunks(size).zip(&means).filter(|(_, (_, mean))| mean.tested).map(
+                |(rows, (block, mean))| {
+                    (
+                        *block,
+                        mean.successes as f64
+                            / rows.iter().filter(|row| row.success.is_some()).count() as f64,
+                    )
+                },
+            ),
         ),
         Series::new(BLUE, means.iter().map(|(block, mean)| (*block, mean.mean_reward))),
     ]
@@ -64,7 +70,7 @@ fn over_time(title: &str, series: [Series; 2]) -> Result<Panel> {
         y_label: "reward; share",
         series: series.into(),
         y_includes: &[0.0, 1.0],
-        mark: None,
+        ..Lines::default()
     }
     .draw()
 }
@@ -78,7 +84,14 @@ fn situations(replay: &Replay) -> Result<Figure> {
     };
     let panels =
         replay.ledger.by_situation().iter().take(MAX_PANELS).map(panel).collect::<Result<_>>()?;
-    let caption = "Each point is the mean of some neighbouring blocks of that situation.";
+    let count = replay.ledger.by_situation().len();
+    let rest = if count > MAX_PANELS {
+        format!(" These are the first {MAX_PANELS} of {count} situations.")
+    } else {
+        String::new()
+    };
+    let caption =
+        &format!("Each point is the mean of some neighbouring blocks of that situation.{rest}");
     Ok(Figure::new("situations", "Reward and success over time", caption, panels)
         .with_legend(LEGEND))
 }
@@ -121,7 +134,7 @@ fn learning(replay: &Replay, checkpoints: &[u64]) -> Result<Option<Figure>> {
             y_label: "gain (1 at the start)",
             series: vec![gains],
             y_includes: &bounds,
-            mark: None,
+            ..Lines::default()
         }
         .draw()?,
         Lines {
@@ -130,7 +143,7 @@ fn learning(replay: &Replay, checkpoints: &[u64]) -> Result<Option<Figure>> {
             y_label: "% of plastic synapses",
             series: vec![changed],
             y_includes: &[0.0, 1.0],
-            mark: None,
+            ..Lines::default()
         }
         .draw()?,
     ];
@@ -144,7 +157,7 @@ fn learning(replay: &Replay, checkpoints: &[u64]) -> Result<Option<Figure>> {
 /// A column of a trace against time, at no more points than a panel has pixels for.
 fn against_time(trace: &Trace, values: ArrayView1<f64>, factor: f64) -> Vec<(f64, f64)> {
     let points = values.iter().enumerate().step_by(values.len().div_ceil(1000));
-    points.map(|(step, value)| (step as f64 * trace.columns.step_s, value * factor)).collect()
+    points.map(|(step, value)| (trace.time_s(step), value * factor)).collect()
 }
 
 /// What the world's grader asks to have drawn.
@@ -198,32 +211,39 @@ pub fn parting(runs: [&Run; 2], diff: &Diff) -> Result<Option<Figure>> {
             series,
             y_includes: &[],
             mark: Some(parting.step as f64 * diff.traces[0].columns.step_s),
+            shaded: &[],
         };
         panels.push(lines.draw()?);
         panels.push(Lines { title: "second run less first", series: vec![gap], ..lines }.draw()?);
     }
-    let legend =
-        runs.map(|run| name_of(run).to_string_lossy().into_owned()).into_iter().zip([BLUE, ORANGE]);
-    let caption = "The red line is the first step at which the quantity differs.";
+    let legend = runs.map(|run| name_of(&run.folder)).into_iter().zip([BLUE, ORANGE]);
+    let [first, second] = runs.map(|run| {
+        format!(
+            "{} has {}",
+            name_of(&run.folder),
+            without_paths(&run.manifest.describe_controller())
+        )
+    });
+    let caption = &format!(
+        "The red line is the first step at which the quantity differs. The run {first}. The run {second}."
+    );
     Ok(Some(
         Figure::new("diff", &format!("Where the runs part, in block {block}"), caption, panels)
             .with_legend(legend),
     ))
 }
 
-pub fn the_loop(templates: &Environment, run: &Run) -> Result<Figure> {
+pub fn the_loop(run: &Run) -> Result<Figure> {
     let manifest = &run.manifest;
-    let context = serde_json::json!({ "manifest": manifest, "step_s": manifest.experiment.body.kind().step_s, "surrogate": manifest.connectome == Some(Origin::Surrogate) });
-    let svg = templates
-        .get_template("loop.svg.html")
-        .and_then(|diagram| diagram.render(Serde(&context)))
-        .context("the diagram")?;
+    let rewired = manifest.experiment.connectome.is_rewired();
+    let context = serde_json::json!({ "rewired": rewired, "manifest": manifest, "step_s": manifest.experiment.body.kind().step_s, "surrogate": manifest.connectome == Some(Origin::Surrogate) });
+    let svg = render("loop.svg.html", &context)?;
     let caption = "No path leads from the scene to the motors except through the spiking network.";
     let figure = Figure::new(
         "loop",
-        "What is connectome, and what is engineered",
+        "What is the network, and what is engineered",
         caption,
         vec![Panel { svg, width: 760, height: 270 }],
     );
-    Ok(figure.with_legend([("wired from the network's tables", BLUE), ("engineered", ORANGE)]))
+    Ok(figure.with_legend([("the network", BLUE), ("engineered", ORANGE)]))
 }

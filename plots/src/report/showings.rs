@@ -2,7 +2,7 @@
 
 use organism_audits::audit::{Bench, Condition, Effect, Outcome, Trial};
 use organism_audits::{Diff, Replay};
-use organism_base::{Cause, Damage, Result, ensure};
+use organism_base::{Result, counted, decimal, shortened};
 use organism_harness::world::Grade;
 use organism_harness::{Detail, Trace};
 use organism_runs::Run;
@@ -11,9 +11,10 @@ use serde::Serialize;
 
 use super::audit_section::AuditSection;
 use super::clip::Clip;
-use super::names::name_of;
+use crate::figure::signed;
+use crate::page::name_of;
 
-const MAX_SITUATIONS: usize = 12;
+pub const MAX_SITUATIONS: usize = 24;
 const MAX_LESIONS: usize = 4;
 
 #[derive(Serialize)]
@@ -33,8 +34,9 @@ pub struct Episode {
     pub trace: Trace,
 }
 
-fn outcome(success: bool, reward: f64) -> String {
-    format!("{}, mean reward {reward:.2}", if success { "success" } else { "failure" })
+fn outcome(success: Option<bool>, reward: f64) -> String {
+    let verdict = success.map_or("no test", |passed| if passed { "success" } else { "failure" });
+    format!("{verdict}, mean reward {}", decimal(reward, 2, false))
 }
 
 /// The first block of each situation, and those asked for.
@@ -46,7 +48,7 @@ pub fn of_blocks(replay: &Replay, more: &[u64]) -> Result<(Vec<Showing>, Vec<Epi
         .take(MAX_SITUATIONS)
         .map(|rows| rows[0].block)
         .collect();
-    let made = replay.map(&[&firsts, more].concat(), Detail::Everything, |block, record, trace| {
+    let made = replay.map(&[&firsts, more].concat(), Detail::overview(replay.rig.experiment.steps_per_block), |block, record, trace| {
         let row = replay.row(block)?;
         let label = if firsts.contains(&block) { row.situation.clone() } else { format!("{} {block}", row.situation) };
         let note = format!(
@@ -94,38 +96,37 @@ fn lesion(replay: &Replay, section: &AuditSection, effect: &Effect) -> Result<Sh
         fraction: effect.fraction,
         activate_hz: effect.activate_hz,
     };
-    let verb = if effect.activate_hz.is_some() { "driven" } else { "cut" };
-    let clip = |condition: &Condition, title: String| {
+    let (verb, label) = (design.verb(), shortened(&effect.label(), 60));
+    let clip = |condition: &Condition, title: String| -> Result<Clip> {
         let wanted = |trial: &Trial| {
             (&*trial.condition, trial.situation, trial.checkpoint, trial.seed)
                 == (condition, &effect.situation, effect.checkpoint, 1)
         };
         let at = trials.iter().position(wanted).unwrap_or_default();
         let (measured, trace) = bench.trace(&trials[at])?;
-        ensure!(
-            measured == section.measured[at],
-            Damage::new(
-                Cause::ReplayDiffers,
-                None,
-                format!("audit {name}: line {} of cells.csv does not replay", at + 2)
-            )
-        );
+        section.audit.confirm(at, &section.measured[at], &measured)?;
         Ok(Clip::new(
-            format!("{title}: {}", outcome(measured.success == 1, measured.reward)),
+            format!(
+                "{title}: {}",
+                outcome(measured.success.map(|flag| flag == 1), measured.reward)
+            ),
             replay.rig,
             &trace,
         ))
     };
     Ok(Showing {
-        group: "Intact beside lesioned",
-        label: format!("{} in {}", effect.label(), effect.situation),
+        group: "Intact beside altered",
+        label: format!("{label} in {}", effect.situation),
         note: format!(
-            "The first of {} seeds of the audit {name}, at checkpoint {}, with the same scene and noise on both sides. Over all seeds the effect is {:+.2}.",
-            effect.seeds, effect.checkpoint, effect.effect
+            "The first of {} of the audit {name}, at checkpoint {}, with the same scene and noise on both sides. Over all seeds the effect on {} is {}.",
+            counted(effect.seeds, "seed"),
+            effect.checkpoint,
+            effect.measure().title(),
+            signed(effect.effect)
         ),
         clips: vec![
             clip(&Condition::Intact, "Intact".into())?,
-            clip(&cut, format!("{} {verb}", effect.label()))?,
+            clip(&cut, format!("{label} {verb}"))?,
         ],
         mark: None,
     })
@@ -133,13 +134,15 @@ fn lesion(replay: &Replay, section: &AuditSection, effect: &Effect) -> Result<Sh
 
 /// The block in which two runs part, if they do.
 pub fn of_diff(runs: [&Run; 2], diff: &Diff) -> Option<Result<Showing>> {
-    let clip = |(run, trace): (&&Run, &Trace)| {
-        Ok(Clip::new(name_of(run).to_string_lossy().into(), &run.rig(None)?, trace))
+    let block = diff.block?;
+    let clip = |run: &Run| {
+        let (rig, ledger) = (run.rig(None)?, run.ledger()?.sound()?);
+        let detail = Detail::overview(rig.experiment.steps_per_block);
+        let clip = |_, _, trace| Ok(Clip::new(name_of(&run.folder), &rig, &trace));
+        Ok(Replay::new(run, &rig, &ledger)?.map(&[block], detail, clip)?.remove(0))
     };
-    let (label, clips) = (
-        format!("block {}", diff.block?),
-        runs.iter().zip(&diff.traces).map(clip).collect::<Result<_>>(),
-    );
+    let (label, clips) =
+        (format!("block {block}"), runs.into_iter().map(clip).collect::<Result<_>>());
     let (note, mark) = (diff.sentences().join(" "), diff.first.as_ref().map(|first| first.step));
     Some(clips.map(|clips| Showing { group: "Two runs", label, note, clips, mark }))
 }

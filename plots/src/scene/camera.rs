@@ -93,9 +93,14 @@ impl Camera {
             .then_some([FRAME[0] / 2.0 + right, FRAME[1] / 2.0 - up])
     }
 
-    /// The floor's lines, half a metre apart unless the view is very wide.
+    /// Half a metre, unless the view is very wide.
+    pub fn spacing_m(&self) -> f64 {
+        0.5 * (self.reach_m / 8.0).ceil()
+    }
+
+    /// The floor's lines.
     pub fn grid(&self) -> impl Iterator<Item = [Point; 2]> {
-        let spacing = 0.5 * (self.reach_m / 8.0).ceil();
+        let spacing = self.spacing_m();
         let (lines, [x, y]) = (
             (self.reach_m / spacing).ceil(),
             self.focus.map(|at| (at / spacing).round() * spacing),

@@ -1,9 +1,12 @@
 use std::path::PathBuf;
 
-use organism::{AuditRequest, AuditResults, Effect, EffectOutcome as Outcome, Result, Run};
+use organism::{
+    AuditRequest, AuditResults, Effect, EffectOutcome as Outcome, Manner, Result, Run, counted,
+    decimal, shortened,
+};
 use serde_json::json;
 
-use crate::options::ClusterOptions;
+use crate::options::{ClusterOptions, MannerOptions, MeasureOptions};
 use crate::output::{self, Reply};
 use crate::terminal::Terminal;
 
@@ -16,6 +19,9 @@ Examples:
   organism audit results/long --name nulls --controls --shapley
   organism audit results/long --name dose --organ type=LC10a --fraction 0.25,0.5,0.75,1
   organism audit results/long --name types --screen --situation flee
+  organism audit results/long --name link --organ 'type=LC10a -> type=AOTU025' --measure success
+  organism audit results/long --name pulse --organ type=DNa02,side=left --activate 100 \\
+      --from 2 --for 1 --window 2-3 --measure turn_deg_s
   organism audit results/long --slurm --shards 32 -- --partition=short --time=10")]
 pub struct Arguments {
     /// The run directory. Its ledger and checkpoints are only read
@@ -29,7 +35,7 @@ pub struct Arguments {
     /// Steps in each block [default: the experiment's]
     #[arg(long, value_name = "N")]
     steps: Option<u32>,
-    /// An organ or a selector; it can be repeated [default: every organ, or with --fraction or
+    /// An organ, a selector, or the connections 'SELECTOR -> SELECTOR'; it can be repeated [default: every organ, or with --fraction or
     /// --activate those that are only cells]
     #[arg(long, value_name = "NAME|SELECTOR")]
     organ: Vec<String>,
@@ -58,6 +64,10 @@ pub struct Arguments {
     #[arg(long)]
     shapley: bool,
     #[command(flatten)]
+    measures: MeasureOptions,
+    #[command(flatten)]
+    manner: MannerOptions,
+    #[command(flatten)]
     cluster: ClusterOptions,
 }
 
@@ -77,10 +87,17 @@ pub fn execute(arguments: Arguments, terminal: &Terminal) -> Result<Reply> {
         screen: arguments.screen,
         controls: arguments.controls,
         shapley: arguments.shapley,
+        measures: arguments.measures.measure,
+        window: arguments.measures.window,
+        manner: Manner {
+            scale: arguments.manner.scale,
+            mode: arguments.manner.mode(),
+            when: arguments.manner.when(),
+        },
     };
     let (run, name, cluster) =
         (Run::open(&arguments.run)?, arguments.name.as_deref(), &arguments.cluster);
-    terminal.stop_gently()?;
+    terminal.stop_gently();
     if cluster.slurm {
         return cluster.submitted(organism::submit_audit(
             &run,
@@ -104,6 +121,7 @@ pub fn execute(arguments: Arguments, terminal: &Terminal) -> Result<Reply> {
     };
     let mut lines =
         vec![format!("audit {} of {}", results.name, run.manifest.describe_controller())];
+    lines.extend(run.caveats(&run.events()?).iter().map(|caveat| format!("CAVEAT: {caveat}")));
     lines.extend(tables(&results));
     lines.push(format!(
         "Every row is in {}.",
@@ -117,37 +135,41 @@ fn tables(results: &AuditResults) -> Vec<String> {
         rows.iter().filter(|row| row.outcome != Outcome::Identical).cloned().collect::<Vec<_>>()
     };
     let rows: Vec<Effect> = match results.screen {
-        true => (results
-            .effects
-            .chunk_by(|a, b| (&a.situation, a.checkpoint) == (&b.situation, b.checkpoint)))
+        true => (results.effects.chunk_by(|a, b| {
+            (&a.situation, a.checkpoint, a.measure()) == (&b.situation, b.checkpoint, b.measure())
+        }))
         .flat_map(|ranked| differing(ranked).into_iter().take(SCREEN_ROWS))
         .collect(),
         false => differing(&results.effects),
     };
     let row = |row: &Effect| {
-        let bounds = row
-            .ci_low
-            .zip(row.ci_high)
-            .map_or("-".into(), |(low, high)| format!("{low:+.3} to {high:+.3}"));
+        let success = row
+            .intact_success
+            .zip(row.cut_success)
+            .map(|(intact, cut)| format!("{:.0}% to {:.0}%", 100.0 * intact, 100.0 * cut));
         vec![
-            row.label(),
+            shortened(&row.label(), 60),
             row.situation.clone(),
+            shortened(&row.measure().to_string(), 40),
             row.checkpoint.to_string(),
-            format!("{:.3}", row.intact),
-            format!("{:.3}", row.cut),
-            format!("{:+.3}", row.effect),
-            bounds,
+            row.cells.map_or("-".into(), |cells| cells.to_string()),
+            decimal(row.intact, 3, false),
+            decimal(row.cut, 3, false),
+            decimal(row.effect, 3, true),
+            output::interval(row.ci_low, row.ci_high, true),
             format!("{:.3}", row.q),
-            format!("{:.0}% > {:.0}%", 100.0 * row.intact_success, 100.0 * row.cut_success),
+            success.unwrap_or("no test".into()),
             if row.outcome == Outcome::Effect { "effect" } else { "not detected" }.into(),
         ]
     };
     let header = [
         "organ",
         "situation",
+        "measure",
         "checkpoint",
+        "cells",
         "intact",
-        "cut",
+        &results.verb,
         "effect",
         "95% interval",
         "q",
@@ -156,29 +178,34 @@ fn tables(results: &AuditResults) -> Vec<String> {
     ];
     let count = |outcome| results.effects.iter().filter(|row| row.outcome == outcome).count();
     let mut lines =
-        vec![String::new(), output::table(&header, 2, rows.iter().map(row)), String::new()];
+        vec![String::new(), output::table(&header, 3, rows.iter().map(row)), String::new()];
     if !results.shapley.is_empty() {
-        let games = results
-            .shapley
-            .chunk_by(|a, b| (&a.situation, a.checkpoint) == (&b.situation, b.checkpoint));
+        let games = results.shapley.chunk_by(|a, b| {
+            (&a.situation, a.checkpoint, &a.measure) == (&b.situation, b.checkpoint, &b.measure)
+        });
         let organs = games.clone().take(1).flatten().map(|share| share.organ.as_str());
-        let header: Vec<&str> = ["Shapley values", "checkpoint"]
+        let header: Vec<&str> = ["Shapley values", "measure", "checkpoint"]
             .into_iter()
             .chain(organs)
             .chain(["whole gap"])
             .collect();
         let rows = games.map(|shares| {
             let values = shares.iter().map(|share| share.shapley).chain([shares[0].whole_gap]);
-            let place = [shares[0].situation.clone(), shares[0].checkpoint.to_string()];
-            place.into_iter().chain(values.map(|value| format!("{value:+.3}"))).collect()
+            let place = [
+                shares[0].situation.clone(),
+                shares[0].measure.as_ref().map_or("reward".into(), ToString::to_string),
+                shares[0].checkpoint.to_string(),
+            ];
+            place.into_iter().chain(values.map(|value| decimal(value, 3, true))).collect()
         });
-        lines.extend([output::table(&header, 1, rows), String::new()]);
+        lines.extend([output::table(&header, 2, rows), String::new()]);
     }
     lines.push(format!(
-        "Mean reward over {} seeds of {} steps: {} effects, {} with no detectable effect, and {} identical to the bit (not listed).",
-        results.seeds,
-        results.steps,
-        count(Outcome::Effect),
+        "{}Over {} of {}: {}, {} with no detectable effect, and {} identical to the bit (not listed).",
+        results.times,
+        counted(results.seeds, "seed"),
+        counted(results.steps, "step"),
+        counted(count(Outcome::Effect), "effect"),
         count(Outcome::NoDetectableEffect),
         count(Outcome::Identical)
     ));

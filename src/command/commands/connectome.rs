@@ -38,7 +38,7 @@ pub enum Command {
 /// The options of commands that use a brain with no body.
 #[derive(clap::Args)]
 pub struct BrainAlone {
-    /// Take the network and the model's constants from an experiment file
+    /// Take the network, the model's constants, and any lesions and activations from this file
     #[arg(long, value_name = "FILE")]
     experiment: Option<PathBuf>,
     #[command(flatten)]
@@ -59,19 +59,28 @@ impl BrainAlone {
 }
 
 /// Which network this is.
-pub fn describe(Loaded { connectome, origin, .. }: &Loaded) -> Reply {
+pub fn describe(experiment: &Experiment, Loaded { connectome, origin, .. }: &Loaded) -> Reply {
     let (neurons, connections) = (connectome.neurons.len(), connectome.graph.connections());
     let json = json!({ "connectome": origin, "surrogate": *origin == Origin::Surrogate, "neurons": neurons, "connections": connections });
-    Reply::done(vec![format!("{origin}: {neurons} neurons, {connections} connections")], json)
+    let null = if experiment.connectome.is_rewired() { ", rewired at random" } else { "" };
+    let mut reply = Reply::done(
+        vec![format!("{origin}{null}: {neurons} neurons, {connections} connections")],
+        json,
+    );
+    reply.extend(json!({ "caveats": [] }));
+    if !connectome.inhibits() {
+        reply.caveat(organism::NOTHING_INHIBITS);
+    }
+    reply
 }
 
 pub fn execute(command: Command, terminal: &Terminal) -> Result<Reply> {
     match command {
-        Command::Info { select, brain } => info(&brain.load(terminal)?.1, &select),
+        Command::Info { select, brain } => info(&brain.load(terminal)?, &select),
         Command::Export { out, brain } => {
             let (experiment, loaded) = brain.load(terminal)?;
             organism::export_network(&loaded, experiment.model.synapse_mv, &out)?;
-            let mut reply = describe(&loaded);
+            let mut reply = describe(&experiment, &loaded);
             reply.lines.push(format!("written to {}", out.display()));
             reply.extend(json!({ "out": out.to_string_lossy() }));
             Ok(reply)
@@ -79,7 +88,7 @@ pub fn execute(command: Command, terminal: &Terminal) -> Result<Reply> {
     }
 }
 
-fn info(loaded: &Loaded, selectors: &[String]) -> Result<Reply> {
+fn info((experiment, loaded): &(Experiment, Loaded), selectors: &[String]) -> Result<Reply> {
     let (neurons, summary) = (&loaded.connectome.neurons, NetworkSummary::of(loaded));
     let NetworkSummary {
         network_sha256: hash,
@@ -93,9 +102,10 @@ fn info(loaded: &Loaded, selectors: &[String]) -> Result<Reply> {
             .map(|key| neurons.label(key, cell).to_owned());
         [neurons.ids()[cell as usize].to_string()].into_iter().chain(labels).collect::<Vec<_>>()
     };
-    let selected: Vec<_> = organism::select(neurons, selectors)?.into_iter().map(labels).collect();
+    let selected: Vec<_> =
+        organism::select(experiment, neurons, selectors)?.into_iter().map(labels).collect();
 
-    let mut reply = describe(loaded);
+    let mut reply = describe(experiment, loaded);
     reply.lines.extend([
         format!("{synapses} synapses; {inhibitory} of the connections inhibit"),
         format!("network hash: {hash:.16}"),

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use organism::{Detail, Result, Run, Setting, diff};
+use organism::{Result, Run, Setting, diff};
 
 use crate::output::{self, Reply};
 
@@ -16,8 +16,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments) -> Result<Reply> {
-    let diff =
-        diff([&Run::open(&arguments.first)?, &Run::open(&arguments.second)?], Detail::Numbers)?;
+    let diff = diff([&Run::open(&arguments.first)?, &Run::open(&arguments.second)?])?;
     let mut lines = diff.sentences();
     let names = [&arguments.first, &arguments.second].map(|folder| folder.display().to_string());
     for (title, settings) in [("ledger", &diff.ledger), ("setting", &diff.settings)] {

@@ -17,7 +17,7 @@ pub struct Arguments {
     /// The blocks; each is checked against the ledger as it is replayed
     #[arg(long, value_name = "A-B")]
     blocks: BlockRange,
-    /// csv, csv.gz or parquet for traces.* and spikes.*; gif or mp4 (with ffmpeg) for block-N.*;
+    /// csv, csv.gz or parquet for traces.*, spikes.* and gains.*; gif or mp4 (with ffmpeg) for block-N.*;
     /// tape for the controller with its observations, for other processors
     #[arg(long, default_value = "csv", value_delimiter = ',')]
     format: Vec<Format>,

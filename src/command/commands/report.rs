@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use organism::{BlockRange, Report, Result, Run, ensure};
+use organism::{BlockRange, Page, Result, Run, ensure};
 
 use crate::output::Reply;
 
@@ -12,7 +12,7 @@ Examples:
   organism report results/long --blocks 17270-17274
   organism report results/a --diff results/b --out comparison.html")]
 pub struct Arguments {
-    /// The run directory
+    /// The run directory, or a sweep's
     run: PathBuf,
     /// More blocks to watch, beside the first of each situation
     #[arg(long, value_name = "A-B", value_delimiter = ',')]
@@ -34,21 +34,21 @@ pub fn execute(arguments: Arguments) -> Result<Reply> {
         blocks.len() <= MAX_BLOCKS,
         "a page holds at most {MAX_BLOCKS} more blocks; `organism export` has no limit"
     );
-    let (run, other) =
-        (Run::open(&arguments.run)?, arguments.diff.as_deref().map(Run::open).transpose()?);
-    let (page, figures) = match arguments.out {
+    let other = arguments.diff.as_deref().map(Run::open).transpose()?;
+    let page = match arguments.out {
         Some(folder) if folder.is_dir() || folder.to_string_lossy().ends_with('/') => {
-            (folder.join("report.html"), folder.join("figures"))
+            Page::in_folder(&folder)
         }
-        Some(page) => (page.clone(), page.with_extension("figures")),
-        None => (run.path("report.html"), run.path("figures")),
+        Some(file) => Page { figures: file.with_extension("figures"), file },
+        None => Page::in_folder(&arguments.run),
     };
-    let written = Report { run: &run, blocks, other: other.as_ref() }.write(&page, &figures)?;
+    let written = organism::report(&arguments.run, &page, blocks, other.as_ref())?;
+    let Page { file: page, figures } = page;
     let lines = vec![
         format!("Wrote {} ({:.1} MB).", page.display(), written.bytes as f64 / 1e6),
         format!(
-            "Its {} figures are also in {}, as SVG and PNG.",
-            written.figures.len(),
+            "It has {}, also in {} as SVG and PNG.",
+            organism::counted(written.figures.len(), "figure"),
             figures.display()
         ),
     ];

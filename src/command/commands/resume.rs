@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use organism::{Result, Run, Stop};
+use organism::{Result, Run, Stop, Sweep, ensure};
 
-use super::{grade, status};
+use super::{grade, status, sweep};
 use crate::options::ControllerOptions;
 use crate::output::{Reply, Status};
 use crate::terminal::Terminal;
@@ -14,7 +14,7 @@ Examples:
   organism resume results/long
   organism resume results/long --blocks 34572")]
 pub struct Arguments {
-    /// The run directory
+    /// The run directory, or a sweep's
     run: PathBuf,
     /// The number of blocks that the run is to have in all [default: as first planned]
     #[arg(long, value_name = "TOTAL", value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
@@ -24,7 +24,15 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments, terminal: &Terminal) -> Result<Reply> {
-    terminal.stop_gently()?;
+    terminal.stop_gently();
+    if Sweep::is_in(&arguments.run) {
+        ensure!(arguments.blocks.is_none(), "a sweep has the blocks that it was planned with");
+        return sweep::complete(
+            &Sweep::open(&arguments.run)?,
+            arguments.controller.process(),
+            terminal,
+        );
+    }
     describe(organism::resume(
         &arguments.run,
         arguments.blocks,

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use organism::{AuditStatus, CheckStatus, Length, Result, Run, RunState, quoted};
+use organism::{AuditStatus, CheckStatus, Length, Result, Run, RunState, Sweep, decimal, quoted};
 
 use crate::output::{self, Reply};
 
@@ -8,12 +8,15 @@ use crate::output::{self, Reply};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  organism status results/long --json")]
 pub struct Arguments {
-    /// The run directory
+    /// The run directory, or a sweep's
     run: PathBuf,
 }
 
 pub fn execute(arguments: Arguments) -> Result<Reply> {
-    describe(&Run::open(&arguments.run)?)
+    match Sweep::is_in(&arguments.run) {
+        true => super::sweep::status(&Sweep::open(&arguments.run)?),
+        false => describe(&Run::open(&arguments.run)?),
+    }
 }
 
 pub fn describe(run: &Run) -> Result<Reply> {
@@ -43,8 +46,7 @@ pub fn describe(run: &Run) -> Result<Reply> {
             checkpoints.last().map_or(String::new(), |at| format!(", the last at block {at}"))
         ),
     ];
-    lines
-        .extend(status.calibration_from.map(|head| format!("calibration from the run {head:.16}")));
+    lines.extend(status.calibration_from.map(|head| format!("calibration kept from {head:.16}")));
     lines.extend(status.verification.iter().map(|CheckStatus { standing, time, checked }| {
         format!("checked     {} ({time}: {checked})", standing.words())
     }));
@@ -54,10 +56,15 @@ pub fn describe(run: &Run) -> Result<Reply> {
     lines.extend(status.audits.iter().map(|AuditStatus { name, finished }| {
         format!("audit       {name}{}", if *finished { "" } else { " (unfinished)" })
     }));
+    lines.extend(status.caveats.iter().map(|caveat| format!("CAVEAT      {caveat}")));
     if let Some(head) = summary.head {
         let rows = summary.situations.iter().map(|row| {
-            let success = format!("{}/{}", row.successes, row.blocks);
-            vec![row.situation.clone(), format!("{:.3}", row.mean_reward), success]
+            let success = if row.tested {
+                format!("{}/{}", row.successes, row.blocks)
+            } else {
+                "no test".into()
+            };
+            vec![row.situation.clone(), decimal(row.mean_reward, 3, false), success]
         });
         lines.extend([
             String::new(),

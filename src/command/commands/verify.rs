@@ -15,7 +15,7 @@ Examples:
   organism verify results/long --interruption
   organism verify results/long --slurm --shards 24 -- --partition=short --time=10")]
 pub struct Arguments {
-    /// The run directory
+    /// The run directory, or a sweep's
     run: PathBuf,
     /// Replay only these blocks, from the nearest checkpoint
     #[arg(long, value_name = "A-B")]

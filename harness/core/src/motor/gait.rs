@@ -225,8 +225,8 @@ impl<N: Number> MotorProgram<N> for Oscillator<N> {
     }
 
     /// The last block's commands fade while the body lands.
-    fn begin(&mut self) {
-        (self.settling, self.remainder) = (self.settle_steps, 0);
+    fn begin(&mut self, continues: bool) {
+        (self.settling, self.remainder) = (if continues { 0 } else { self.settle_steps }, 0);
     }
 
     fn act(&mut self, commands: &[N], observation: &[N], action: &mut [N]) {

@@ -11,8 +11,8 @@ pub trait MotorProgram<N>: Send + Sync {
     /// What read-outs can ask of it, in the order in which `act` gets them.
     fn commands(&self) -> Vec<Command>;
 
-    /// Starts a block.
-    fn begin(&mut self) {}
+    /// Starts a block, in which the body has been reset unless it `continues`.
+    fn begin(&mut self, _continues: bool) {}
 
     /// Writes every actuator that it drives. It is called once for each motor step, while the
     /// commands change once for each step of the network. Of the observation it may read only the

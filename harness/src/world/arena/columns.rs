@@ -1,12 +1,13 @@
 //! The names of a walking body's numbers: the arena's sensors, then its joints, then its own sensors.
 
-use mujoco_rs::mujoco_c::{mjtBias, mjtJoint, mjtTrn};
+use mujoco_rs::mujoco_c::{mjtBias, mjtDyn, mjtGain, mjtJoint, mjtTrn};
 use mujoco_rs::prelude::{MjModel, MjtObjBase};
-use organism_core::{Columns, Hinge, Signal, Signals};
+use organism_core::{Columns, Hinge, Legacy, Signal, Signals};
 use organism_kernel::STEP_S;
 
 use super::sensors::sensor::{Output, Sensor};
 use crate::mujoco::model::BodyModel;
+use crate::world::kind::Setup;
 
 pub struct Layout {
     pub columns: Columns,
@@ -17,10 +18,11 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(model: &BodyModel, sensors: &[Box<dyn Sensor>], motor_steps: u32) -> Self {
+    pub fn new(model: &BodyModel, sensors: &[Box<dyn Sensor>], setup: &Setup) -> Self {
         let compiled = &model.compiled;
         let (state, felt) = name_state(compiled);
-        let mut columns = Columns { step_s: STEP_S, motor_steps, ..Columns::default() };
+        let mut columns =
+            Columns { step_s: STEP_S, motor_steps: setup.motor_steps, ..Columns::default() };
         for output in sensors.iter().flat_map(|sensor| sensor.outputs()) {
             match output {
                 Output::Single(name) => columns.observation.push(name.into()),
@@ -51,7 +53,11 @@ impl Layout {
             ));
             let angle_column =
                 |place| Some(first_felt + felt.iter().position(|&own| own == place)?);
-            columns.hinges.resize(columns.action.len(), hinge(model, id, angle_column));
+            let fits =
+                takes_torque_or_angle(compiled, id) || setup.legacy.contains(&Legacy::AnyActuator);
+            columns
+                .hinges
+                .resize(columns.action.len(), hinge(model, id, angle_column).filter(|_| fits));
         }
         Self { columns: Columns { state, ..columns }, felt, first_felt }
     }
@@ -74,6 +80,25 @@ fn name_of(model: &MjModel, kind: MjtObjBase, id: usize, unnamed: &str) -> Strin
 
 fn numbered(name: &str, width: i32) -> Vec<String> {
     (0..width).map(|part| if width == 1 { name.into() } else { format!("{name}_{part}") }).collect()
+}
+
+/// Whether an actuator is a motor or a position servo, and no speed servo, muscle or the like.
+fn takes_torque_or_angle(model: &MjModel, id: usize) -> bool {
+    let (gain, bias) = (model.actuator_gainprm()[id][0], model.actuator_biasprm()[id]);
+    let follows = matches!(
+        model.actuator_dyntype()[id],
+        mjtDyn::mjDYN_NONE | mjtDyn::mjDYN_FILTER | mjtDyn::mjDYN_FILTEREXACT
+    );
+    let is_plain = match model.actuator_biastype()[id] {
+        mjtBias::mjBIAS_NONE => true,
+        mjtBias::mjBIAS_AFFINE => bias[1] == -gain,
+        _ => false,
+    };
+    follows
+        && is_plain
+        && gain != 0.0
+        && model.actuator_gaintype()[id] == mjtGain::mjGAIN_FIXED
+        && model.actuator_plugin()[id] < 0
 }
 
 /// The hinge that an actuator turns. `angle_column` finds a place of the state in the observation.

@@ -32,14 +32,20 @@ pub struct SceneSource {
 pub struct Ball {
     start: Disc,
     radius: f64,
+    appears_s: f64,
     arrives_s: f64,
 }
 
 impl Ball {
-    pub fn at(&self, time_s: f64) -> Disc {
-        let left = (1.0 - time_s / self.arrives_s).max(0.0);
+    /// `None` until it appears.
+    pub fn at(&self, time_s: f64) -> Option<Disc> {
+        let left = (1.0 - (time_s - self.appears_s) / self.arrives_s).max(0.0);
         let radius = self.radius + (self.start.radius - self.radius) * left;
-        Disc { x: self.start.x * left, y: self.start.y * left, radius }
+        (time_s >= self.appears_s).then_some(Disc {
+            x: self.start.x * left,
+            y: self.start.y * left,
+            radius,
+        })
     }
 }
 
@@ -53,7 +59,8 @@ struct Shove {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scene {
-    pub walk: f64,
+    walk: f64,
+    walk_from_s: f64,
     pub turn_rad: f64,
     pub jitter_rad: f64,
     pub sources: Vec<SceneSource>,
@@ -84,6 +91,7 @@ impl Scene {
         };
         Self {
             walk: draw("walk", 0, situation.walk),
+            walk_from_s: draw("walk onset", 0, situation.walk_from_s),
             turn_rad: left * draw("turn", 0, situation.turn_deg).to_radians(),
             jitter_rad: situation.jitter_rad,
             lights_out_s: situation.lights_out_s.map(|time| draw("lights", 0, time)),
@@ -111,6 +119,7 @@ impl Scene {
                     threat.start_radius_m,
                 ),
                 radius: draw("threat final radius", at, threat.radius_m),
+                appears_s: draw("threat onset", at, threat.appears_s),
                 arrives_s: draw("threat arrival", at, threat.arrives_s),
             }),
             shoves: each(&situation.pushes, |at, push| {
@@ -125,6 +134,35 @@ impl Scene {
             reward: situation.reward.clone(),
             success: situation.success.clone(),
         }
+    }
+
+    /// The cue to walk.
+    pub fn walk(&self, time_s: f64) -> f64 {
+        if time_s >= self.walk_from_s { self.walk } else { 0.0 }
+    }
+
+    /// The threats that have appeared.
+    pub fn balls(&self, time_s: f64) -> impl Iterator<Item = Disc> {
+        self.threats.iter().filter_map(move |threat| threat.at(time_s))
+    }
+
+    /// When there is first a reason to move: the cue to walk, or a threat.
+    pub fn cue_s(&self) -> f64 {
+        let walk = (self.walk > 0.0).then_some(self.walk_from_s);
+        self.threats
+            .iter()
+            .map(|threat| threat.appears_s)
+            .chain(walk)
+            .reduce(f64::min)
+            .unwrap_or(0.0)
+    }
+
+    /// When the last of its events has come.
+    pub fn last_event_s(&self) -> f64 {
+        let threats = self.threats.iter().map(|threat| threat.appears_s + threat.arrives_s);
+        let times =
+            threats.chain(self.shoves.iter().map(|shove| shove.from_s)).chain(self.lights_out_s);
+        times.fold(self.walk_from_s, f64::max)
     }
 
     pub fn is_lit(&self, time_s: f64) -> bool {

@@ -18,6 +18,7 @@ pub fn of(body: &Arena) -> Vec<Shape> {
     };
     let mut shapes: Vec<Shape> =
         (0..model.geom_type().len()).filter(moves).map(|geom| part(body, geom)).collect();
+    shapes.sort_by_key(|shape| shape.role != Role::Torso);
 
     let (scene, pose) = (&body.scene, body.pose);
     let upright = |role, disc: Disc, heights: [f64; 2]| Shape {
@@ -39,13 +40,13 @@ pub fn of(body: &Arena) -> Vec<Shape> {
     shapes.extend(scene.obstacles.iter().map(|&post| {
         upright(Role::Obstacle, post, [post.radius.min(POST_HEIGHT_M), POST_HEIGHT_M])
     }));
-    let balls = scene.threats.iter().map(|threat| threat.at(pose.time_s));
+    let balls = scene.balls(pose.time_s);
     shapes.extend(balls.map(|ball| upright(Role::Threat, ball, [ball.radius; 2])));
 
     let [force, _] = scene.push(pose.time_s, pose.time_s + STEP_S);
     if force != 0.0 {
         let (sin, cos) = libm::sincos(pose.heading);
-        let z = body.physics.data.xpos()[body.model.torso][2];
+        let z = body.physics.data.xpos()[body.model.torso][2] - body.frame.origin[2];
         let ends = [0.2, 0.8]
             .map(|back| back * force.signum())
             .map(|back| [pose.x + back * sin, pose.y - back * cos, z]);
@@ -62,7 +63,7 @@ fn part(body: &Arena, geom: usize) -> Shape {
     };
     let placed = |local| {
         let [x, y, z] = turned(local);
-        [at[0] + x - body.origin.x, at[1] + y - body.origin.y, at[2] + z]
+        body.frame.point([at[0] + x, at[1] + y, at[2] + z])
     };
     let ([radius, half, _], [x, y, z, a, b, c]) =
         (model.geom_size()[geom], model.geom_aabb()[geom]);
@@ -73,7 +74,8 @@ fn part(body: &Arena, geom: usize) -> Shape {
         }
         _ => Form::Box {
             centre: placed([x, y, z]),
-            axes: [[a, 0.0, 0.0], [0.0, b, 0.0], [0.0, 0.0, c]].map(turned),
+            axes: [[a, 0.0, 0.0], [0.0, b, 0.0], [0.0, 0.0, c]]
+                .map(|axis| body.frame.direction(turned(axis))),
         },
     };
     let role = if model.geom_bodyid()[geom] as usize == body.model.torso {

@@ -61,11 +61,18 @@ fn lasting_from(history: &[Tick], holds: fn(&Tick) -> bool) -> Option<usize> {
 }
 
 /// The share of the episode in its last upright stretch; 0 if the cart ever left the track.
-pub fn swing_up_score(history: &[Tick]) -> f64 {
+fn swing_up_score(history: &[Tick]) -> f64 {
     let on_track = history.iter().all(|tick| tick.x_m.abs() <= TRACK_M);
     lasting_from(history, Tick::is_upright)
         .filter(|_| on_track)
         .map_or(0.0, |at| 1.0 - at as f64 / history.len() as f64)
+}
+
+/// Whether the pole ends upright, and has been so for `hold_s`, with the cart on its track. A pole
+/// that only swings through is upright for a moment.
+pub fn is_held(history: &[Tick], hold_s: f64) -> bool {
+    let held_s = swing_up_score(history) * history.len() as f64 * STEP_S;
+    held_s > 0.0 && held_s + STEP_S / 2.0 >= hold_s
 }
 
 /// When the pole first passed the horizontal, having been raised.

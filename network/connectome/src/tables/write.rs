@@ -2,38 +2,29 @@
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
-use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 
-use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
-use organism_base::{Context, Result, ensure, files};
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use organism_base::{Outputs, Result};
 
 use super::values::{Rows, Values};
-use super::write_parquet::{WRITER, write_parquet};
+use super::write_parquet::write_parquet;
 
 /// Whether a table of this name is written as Parquet.
 pub fn is_parquet(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("parquet"))
 }
 
-/// Has `fill` give the rows. The file appears whole or not at all. It may replace an earlier table
-/// of the same kind, and never any other file.
+/// Has `fill` give the rows. The file appears whole or not at all.
 pub fn write_table(
+    outputs: &Outputs,
     path: &Path,
     columns: &[&str],
     fill: impl FnOnce(Rows) -> Result<()>,
 ) -> Result<()> {
     let gzip = path.extension().is_some_and(|ending| ending == "gz");
-    ensure!(
-        !path.exists() || path.is_file() && is_ours(path, columns, gzip).unwrap_or(false),
-        "{} exists and is not an earlier table of this kind, so it is not overwritten; give another name",
-        path.display()
-    );
-    files::create_folder(files::folder_of(path))?;
-    files::write_with(path, |file| {
+    outputs.write_with(path, |file| {
         if is_parquet(path) {
             write_parquet(file, columns, fill)
         } else if gzip {
@@ -46,28 +37,8 @@ pub fn write_table(
     })
 }
 
-fn is_ours(path: &Path, columns: &[&str], gzip: bool) -> Result<bool> {
-    let file = File::open(path)?;
-    if file.metadata()?.len() == 0 {
-        return Ok(true);
-    } else if is_parquet(path) {
-        return Ok(SerializedFileReader::new(file)
-            .context("Parquet")?
-            .metadata()
-            .file_metadata()
-            .created_by()
-            == Some(WRITER));
-    }
-    let text: Box<dyn Read> =
-        if gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    Ok(csv::Reader::from_reader(text.take(1 << 20))
-        .headers()?
-        .iter()
-        .eq(columns.iter().map(|name| inert(name))))
-}
-
 /// Text that a spreadsheet would take for a formula gets the quote that tells it not to.
-fn inert(text: &str) -> Cow<'_, str> {
+pub fn inert(text: &str) -> Cow<'_, str> {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
         format!("'{text}").into()
     } else {

@@ -14,7 +14,7 @@ use parquet::schema::types::Type;
 use super::values::{Rows, Values};
 
 /// What the file says wrote it.
-pub const WRITER: &str = "organism";
+const WRITER: &str = "organism";
 /// Rows are held back until they make a row group of this many values.
 const GROUP_VALUES: usize = 4 << 20;
 

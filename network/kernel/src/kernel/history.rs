@@ -76,8 +76,21 @@ impl History {
         self.bounds.iter_mut().for_each(|bound| *bound -= dropped);
     }
 
-    pub fn in_step(&self) -> &[u32] {
-        &self.cells[self.bounds[2 * self.memory]..]
+    /// Adds to the tick just closed those of `cells` that have not fired in it. `fired` has a
+    /// place for each neuron, and is all false before and after.
+    pub fn merge(&mut self, cells: &[u32], fired: &mut [bool]) {
+        let [start, ..] = self.tick(1);
+        self.cells[start..].iter().for_each(|&cell| fired[cell as usize] = true);
+        let is_new = |cell: &&u32| !core::mem::replace(&mut fired[**cell as usize], true);
+        self.cells.extend(cells.iter().filter(is_new));
+        self.cells[start..].iter().for_each(|&cell| fired[cell as usize] = false);
+        let last = self.bounds.len() - 1;
+        self.bounds[last] = self.cells.len();
+    }
+
+    /// This step's spikes from one of its ticks on.
+    pub fn since(&self, tick: usize) -> &[u32] {
+        &self.cells[self.bounds[2 * (self.memory + tick)]..]
     }
 
     /// The spikes of each of this step's ticks.

@@ -25,7 +25,7 @@ impl Sensor for WalkCue {
         vec![Output::Pair("walk_cue")]
     }
 
-    fn sense(&mut self, scene: &Scene, _: Pose, values: &mut Vec<f64>) {
-        values.extend([scene.walk; 2]);
+    fn sense(&mut self, scene: &Scene, pose: Pose, values: &mut Vec<f64>) {
+        values.extend([scene.walk(pose.time_s); 2]);
     }
 }

@@ -92,7 +92,7 @@ fn image(scene: &Scene, pose: Pose) -> [[f64; FACETS]; 3] {
     let mut things: Vec<(f64, Disc, Shade)> = beacons
         .map(|source| (Disc { radius: BEACON_RADIUS_M, ..source.sugar }, Shade::Bright))
         .chain(scene.obstacles.iter().map(|&post| (post, Shade::Grey)))
-        .chain(scene.threats.iter().map(|threat| (threat.at(pose.time_s), Shade::Dark)))
+        .chain(scene.balls(pose.time_s).map(|ball| (ball, Shade::Dark)))
         .map(|(disc, shade)| (disc.distance(pose.x, pose.y), disc, shade))
         .collect();
     things.sort_by(|a, b| a.0.total_cmp(&b.0));
