@@ -3,12 +3,12 @@
 //! `name` is the audit's folder under `audits/`. With the default request, it means that audit as
 //! it stands. An audit that was interrupted goes on where it was.
 
-use organism_audits::audit::{Audit, Found, Request, Results};
+use organism_audits::audit::{Audit, Request, Results};
 use organism_audits::{Jobs, Replay, Shard, submit};
-use organism_base::{Result, Watcher, bail};
+use organism_base::{Result, Watcher};
 use organism_runs::Run;
 
-use crate::networks::{measures_with_ids, with_ids};
+use crate::networks::with_ids;
 
 /// Replays situations with parts of the brain cut and intact, and writes the effects into the run.
 pub fn audit(
@@ -69,27 +69,11 @@ fn prepare(
     step: Step,
     watcher: &dyn Watcher,
 ) -> Result<Audit> {
-    let request = Request {
-        organs: with_ids(&request.organs)?,
-        measures: measures_with_ids(&request.measures)?,
-        ..request.clone()
-    };
+    let request = Request { organs: with_ids(&request.organs)?, ..request.clone() };
     let (rig, ledger) = (run.rig(None)?, run.ledger()?.sound()?);
     run.check_physics(&rig)?;
     let replay = Replay::new(run, &rig, &ledger)?;
-    let audit = loop {
-        match Audit::find(&replay, name, &request)? {
-            Found::Begun(audit) => break audit,
-            Found::New { name, .. } if step == Step::Find => {
-                bail!("there is no audit {name} with these settings to merge")
-            }
-            Found::New { name, design } => {
-                if let Some(audit) = Audit::create(&replay, &name, design, watcher)? {
-                    break audit;
-                }
-            }
-        }
-    };
+    let audit = Audit::of_request(&replay, name, &request, step != Step::Find, watcher)?;
     if let Step::Compute(shard) = step {
         audit.compute(&replay, shard, watcher)?;
     }

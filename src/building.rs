@@ -77,14 +77,14 @@ pub fn build(experiment: Experiment, options: &BuildOptions, watcher: &dyn Watch
             .with_context(|| format!("the calibration of {}", folder.display()))
     };
     let mut borrowed = options.calibration_from.as_ref().map(borrow).transpose()?;
-    // A calibration that the stored run had kept from elsewhere stays, while the ports do.
+    // A calibration that the stored run had kept from elsewhere stays, while its ports and animal do.
     if let (None, Some(Run { manifest, .. })) = (&borrowed, source) {
-        let kept = manifest.calibration.as_ref().and_then(|own| {
-            match manifest.experiment.wiring == experiment.wiring {
-                true => Some(own.clone()),
-                false => own.kept_for(&manifest.experiment.wiring, &experiment.wiring).ok(),
-            }
-        });
+        let own = manifest
+            .calibration
+            .as_ref()
+            .filter(|_| manifest.experiment.is_same_animal(&experiment));
+        let kept =
+            own.and_then(|own| own.kept_through(&manifest.experiment.wiring, &experiment.wiring));
         borrowed = kept.zip(manifest.calibration_from);
     }
     let (calibration, calibration_from) = borrowed.unzip();

@@ -40,10 +40,15 @@ mod simulation;
 mod status;
 mod stimulating;
 mod sweeping;
+mod tracing;
 mod verifying;
 
 pub use organism_audits::audit::{
-    Effect, Manner, Outcome as EffectOutcome, Request as AuditRequest, Results as AuditResults,
+    Effect, Finding, Manner, Outcome as EffectOutcome, Request as AuditRequest,
+    Results as AuditResults,
+};
+pub use organism_audits::pathways::{
+    Link, Pathways, Ranked, Relay, Request as PathwaysRequest, Sufficient,
 };
 pub use organism_audits::sweep::{
     Request as SweepRequest, Results as SweepResults, Row as SweepRow, Sweep,
@@ -80,6 +85,7 @@ pub use self::simulation::{Simulation, Snapshot};
 pub use self::status::{AuditStatus, CheckStatus, RunState, Status, status};
 pub use self::stimulating::{Stimulate, Stimulated, stimulate};
 pub use self::sweeping::{begin_sweep, finish_sweep, submit_sweep};
+pub use self::tracing::pathways;
 pub use self::verifying::{
     Checked, merge_verify, submit_verify, test_interruption, verify, verify_audit, verify_shard,
 };

@@ -7,7 +7,6 @@ use organism_base::{Outputs, Result, Watcher, ensure, files};
 use organism_connectome::{
     Connectome, Key, Loaded, Neurons, Origin, Values, inline_id_files, write_table,
 };
-use organism_harness::Measure;
 use organism_kernel::Fingerprint;
 use organism_scenarios::Experiment;
 use serde::Serialize;
@@ -42,15 +41,6 @@ pub fn select(
 /// Selectors with the ids of any `id=@FILE` written out, from the working folder.
 pub(crate) fn with_ids(selectors: &[String]) -> Result<Vec<String>> {
     selectors.iter().map(|selector| inline_id_files(selector, ".".as_ref())).collect()
-}
-
-/// The same for the selectors of measures.
-pub(crate) fn measures_with_ids(measures: &[Measure]) -> Result<Vec<Measure>> {
-    let inline = |measure: &Measure| match measure {
-        Measure::Rate(cells) => inline_id_files(cells, ".".as_ref()).map(Measure::Rate),
-        other => Ok(other.clone()),
-    };
-    measures.iter().map(inline).collect()
 }
 
 /// A network in a few figures.

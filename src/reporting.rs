@@ -15,6 +15,8 @@ pub fn report(
     blocks: Vec<u64>,
     other: Option<&Run>,
 ) -> Result<Written> {
+    // Its damage says nothing against this run.
+    other.map(Run::inspect).transpose()?;
     let write = || {
         if Sweep::is_in(folder) {
             ensure!(

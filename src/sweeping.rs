@@ -12,7 +12,6 @@ use organism_plots::{Page, report_sweep};
 use organism_scenarios::{Experiment, Mind};
 
 use crate::building::{BuildOptions, build};
-use crate::networks::measures_with_ids;
 use crate::verifying::process_arguments;
 
 /// Tries every condition, and then stores the sweep in `folder`, unless it is there already.
@@ -27,9 +26,15 @@ pub fn begin_sweep(
         !request.recalibrate || options.calibration_from.is_none(),
         "give --recalibrate or --calibration-from, and not both"
     );
-    let request = Request { measures: measures_with_ids(&request.measures)?, ..request.clone() };
+    let mut options = options.clone();
+    // Other animals have their own calibration, whatever a stored run had kept.
+    options
+        .inputs_from
+        .iter_mut()
+        .filter(|_| request.animals.is_some())
+        .for_each(|run| run.manifest.calibration_from = None);
     request.check(&experiment)?;
-    Sweep::begin(folder, &build(experiment, options, watcher)?, &request, watcher)
+    Sweep::begin(folder, &build(experiment, &options, watcher)?, request, watcher)
 }
 
 /// Joins the results of this many shards, and draws them. A missing one is an error.

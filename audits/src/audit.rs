@@ -4,19 +4,24 @@
 //! Trials are independent, so neither their order nor who computes them changes anything.
 
 mod bench;
+mod condition;
 mod design;
 mod effects;
-mod request;
+mod findings;
+pub(crate) mod request;
 mod store;
+mod targets;
 
 use organism_base::{Result, Watcher};
 use organism_runs::Verification;
 
 pub use self::bench::Bench;
-pub use self::design::{Condition, Design, Manner, Trial};
+pub use self::condition::Condition;
+pub use self::design::{Design, Manner, Trial};
 pub use self::effects::{Effect, Outcome, Results, Share};
+pub use self::findings::Finding;
 pub use self::request::Request;
-pub use self::store::{Audit, Found};
+pub use self::store::Audit;
 use crate::replay::Replay;
 use crate::shard::Shard;
 

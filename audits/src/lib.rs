@@ -3,6 +3,7 @@
 pub mod audit;
 mod diff;
 mod interruption;
+pub mod pathways;
 mod replay;
 mod shard;
 mod slurm;

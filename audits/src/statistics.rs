@@ -35,6 +35,26 @@ impl Version {
     }
 }
 
+/// The least p-value that this many units can give.
+pub fn least_p(units: u32) -> f64 {
+    libm::exp2(1.0 - f64::from(units))
+}
+
+/// With how many units the clearest effect is found, although it is alone among this many tests.
+pub fn units_needed(tests: usize) -> u32 {
+    (1..).find(|&units| tests as f64 * least_p(units) < LEVEL).unwrap_or(u32::MAX)
+}
+
+/// The p-value of a row that is tested in two ways, by Bonferroni's rule.
+pub fn either(first: f64, second: f64) -> f64 {
+    (2.0 * first.min(second)).min(1.0)
+}
+
+/// What share of units can differ, at 95%, although none of this many did.
+pub fn unseen_share(units: usize) -> f64 {
+    1.0 - libm::pow(LEVEL, 1.0 / units as f64)
+}
+
 /// Counts every pattern of signs, as a pattern on the first half and one on the second.
 fn exact_p(differences: &[f64]) -> f64 {
     let size: f64 = differences.iter().map(|difference| difference.abs()).sum();
@@ -192,6 +212,50 @@ mod tests {
             let hits = (0..tests).filter(|_| permutation_p(&sample()) < 0.05).count() as f64;
             assert!((0.02..0.085).contains(&(hits / f64::from(tests))), "{pairs} pairs: {hits}");
         }
+    }
+
+    /// A screen's rows share their intact trials, and success follows reward, so no test is independent.
+    #[test]
+    fn in_simulated_screens_the_false_discovery_rate_holds_and_a_lone_collapse_is_found() {
+        const ROWS: usize = 100;
+        let (mut stream, units) = (Stream::new(1, 1, "screens"), units_needed(2 * ROWS) as usize);
+        for real in [0, 1, 20] {
+            let (mut false_shares, mut found) = (Vec::new(), 0);
+            for _ in 0..150 {
+                // Skewed noise, on top of scenes that differ.
+                let scenes: Vec<f64> = (0..units).map(|_| stream.unit()).collect();
+                let mut trial = |fall: f64| {
+                    Vec::from_iter(scenes.iter().map(|scene| scene + stream.unit().powi(3) - fall))
+                };
+                let intact = trial(0.0);
+                let p = Vec::from_iter((0..ROWS).map(|row| {
+                    let cut = trial(if row < real { 3.0 } else { 0.0 });
+                    let test = |of: fn(f64) -> f64| {
+                        Version::LATEST.p(&Vec::from_iter(
+                            cut.iter().zip(&intact).map(|(&cut, &intact)| of(cut) - of(intact)),
+                        ))
+                    };
+                    either(test(|reward| reward), test(|reward| f64::from(reward > 0.4)))
+                }));
+                let is_found: Vec<bool> = false_discovery(&p).iter().map(|&q| q < LEVEL).collect();
+                let [true_ones, false_ones] = [&is_found[..real], &is_found[real..]]
+                    .map(|rows| rows.iter().filter(|&&found| found).count());
+                false_shares.push(false_ones as f64 / (true_ones + false_ones).max(1) as f64);
+                found += true_ones;
+            }
+            println!("{real} real effects: false-discovery rate {:.3}", mean(&false_shares));
+            assert!(
+                mean(&false_shares) <= LEVEL && found == 150 * real,
+                "{real}: {}",
+                mean(&false_shares)
+            );
+        }
+        let lone = [
+            vec![either(1.0, Version::LATEST.p(&vec![-1.0; units_needed(4000) as usize]))],
+            vec![0.5; 1999],
+        ]
+        .concat();
+        assert!(false_discovery(&lone)[0] < LEVEL);
     }
 
     #[test]

@@ -147,7 +147,7 @@ impl<D: Design> Study<D> {
         })
     }
 
-    pub(crate) fn journal(&self, shard: Shard) -> Result<Journal> {
+    fn journal(&self, shard: Shard) -> Result<Journal> {
         Journal::open(&self.folder, shard, self.fingerprint)?
             .with_context(|| format!("another process is computing the {} {}", D::KIND, self.name))
     }

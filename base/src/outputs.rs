@@ -55,7 +55,7 @@ impl Outputs {
     }
 
     /// Enters a file in the register. If that cannot be written, the file only counts as the user's.
-    pub fn adopt(&self, path: &Path) {
+    fn adopt(&self, path: &Path) {
         let (Some(register), Ok(line)) = (&self.register, line_of(path)) else { return };
         let _ = fs::create_dir_all(files::folder_of(register));
         let _ = File::options()

@@ -4,6 +4,7 @@
 //! which a signal of 0.25, 0.5, 0.75 and 1 brings the read-out to that share of its full rate. It
 //! sees no scene and no reward, and is the same for every seed.
 
+pub mod choosing;
 mod keeping;
 mod probes;
 mod response;
@@ -115,7 +116,7 @@ impl<'a> Fitting<'a> {
 
 /// Whether only the difference between its sides commands anything, as in steering. The pairwise
 /// method also says so of a read-out that commands nothing.
-fn is_differential(readout: &Readout, commands: &[Command], method: CalibrationMethod) -> bool {
+pub fn is_differential(readout: &Readout, commands: &[Command], method: CalibrationMethod) -> bool {
     let weighed = |command: &&Command| {
         readout.commands.get(&command.name).is_some_and(|&weight| weight != 0.0)
     };

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use organism_base::{Context, Result, bail, ensure};
 use organism_connectome::{Connectome, PortCells};
-use organism_core::{Blueprint, Brain, Command, Legacy, Readout, Signals};
+use organism_core::{Blueprint, Brain, Command, Legacy, Readout, Signals, WiringTable};
 use organism_kernel::{Arithmetic, Number, Wiring, with_number};
 
-use crate::calibration::calibrate;
 use crate::calibration::result::Calibration;
+use crate::calibration::{calibrate, choosing, is_differential};
 use crate::controller::interface::Controller;
 use crate::integers;
 use crate::intervention::Scope;
@@ -120,6 +120,14 @@ impl Circuit {
             }
         }
         Ok(commands)
+    }
+
+    /// Its wiring table, with the read-outs' cells chosen by a rule for a network of the same neurons.
+    pub fn readouts_chosen_for(&self, network: &Connectome) -> Result<WiringTable> {
+        let table = &self.blueprint.table;
+        choosing::choose(&self.blueprint, network, |name| {
+            is_differential(&table.readouts[name], &self.commands, table.calibration)
+        })
     }
 
     /// What names refer to in this brain.

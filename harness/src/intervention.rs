@@ -28,6 +28,8 @@ pub struct Organ {
     pub reinforcement: bool,
     /// Whether the actuators' values are shuffled.
     pub motors: bool,
+    /// Whether a direct wire takes the network's place: each read-out follows the inputs that name it.
+    pub network: bool,
 }
 
 impl Organ {
@@ -81,6 +83,7 @@ impl Scope<'_> {
             signals: signals.unwrap_or_default(),
             reinforcement: organ.reinforcement,
             motors: organ.motors,
+            network: organ.network,
         };
         ensure!(
             target.connections.is_none() || self.connections(&target) > 0,

@@ -21,7 +21,7 @@ pub use calibration::result::{Calibration, Pathway};
 pub use circuit::Circuit;
 pub use intervention::{Organ, Scope, check_fraction, graded};
 pub use measure::{Measure, Window, ticks};
-pub use meter::Meter;
+pub use meter::{Meter, SpikeCounts};
 pub use mujoco::files::ModelFiles;
 pub use mujoco::library::mujoco_version;
 pub use onlooker::Onlooker;

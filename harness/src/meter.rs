@@ -145,3 +145,27 @@ impl Onlooker for Meter {
         Ok(())
     }
 }
+
+/// Counts every neuron's spikes.
+pub struct SpikeCounts {
+    /// By neuron.
+    pub counts: Vec<u32>,
+    steps: u32,
+}
+
+impl SpikeCounts {
+    /// For one block.
+    pub fn new(neurons: usize) -> Self {
+        Self { counts: vec![0; neurons], steps: 0 }
+    }
+}
+
+impl Onlooker for SpikeCounts {
+    fn after_step(&mut self, _: f64, world: &dyn World, controller: &dyn Controller) -> Result<()> {
+        if self.steps.is_multiple_of(world.columns().steps_per_brain_step()) {
+            controller.spikes().flatten().for_each(|&cell| self.counts[cell as usize] += 1);
+        }
+        self.steps += 1;
+        Ok(())
+    }
+}

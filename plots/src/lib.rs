@@ -2,6 +2,7 @@
 
 mod animation;
 mod charts;
+mod circuit;
 mod export;
 mod figure;
 mod page;
@@ -11,6 +12,7 @@ mod scene;
 mod sweep;
 
 pub use animation::{Film, write_animation};
+pub use circuit::draw_circuit;
 pub use export::{export_tables, export_tape};
 pub use page::{Page, Written};
 pub use report::Report;

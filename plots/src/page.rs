@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use minijinja::Environment;
 use minijinja::value::Serde;
 use organism_base::{Context, Outputs, Result, ensure, files};
+use organism_kernel::Fingerprint;
 use organism_runs::quoted;
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -13,8 +14,10 @@ use serde_json::{Value, json};
 use crate::figure::Figure;
 
 const OPENING: &str = "<!doctype html>\n<!-- An organism report. -->";
-/// It follows the opening. Release 0.1.0 kept no register, and its page names its figures.
-const HAS_REGISTER: &str = "<!-- The figures that are its own";
+/// It follows the opening, except in a page of release 0.1.0.
+const IS_SEALED: &str = "<!-- Its last line is a hash";
+/// Begins the last line, which is a hash of the rest.
+const SEAL: &str = "\n<!-- SHA-256 ";
 const TEMPLATES: [(&str, &str); 7] = [
     ("report.html", include_str!("../templates/report.html")),
     ("sweep.html", include_str!("../templates/sweep.html")),
@@ -98,8 +101,8 @@ impl Page {
     pub(crate) fn check(&self) -> Result<()> {
         let is_free = self.file.metadata().map_or(true, |file| file.is_file() && file.len() == 0);
         ensure!(
-            is_free || self.exists(),
-            "{} exists and is not a report, so it is not overwritten",
+            is_free || self.exists() && self.is_as_written(),
+            "{} exists and is not a report as organism wrote it, so it is not overwritten; move it, or give another --out",
             self.file.display()
         );
         Ok(())
@@ -127,7 +130,8 @@ impl Page {
     /// the page, so each says its `source`.
     pub(crate) fn write(&self, html: &str, figures: &[&Figure], source: &str) -> Result<Written> {
         self.check()?;
-        let outputs = self.outputs();
+        self.move_aside_unsealed()?;
+        let outputs = Outputs::in_folder(&self.figures);
         let paths =
             |name: &str| ["svg", "png"].map(|ending| self.figures.join(format!("{name}.{ending}")));
         figures
@@ -142,7 +146,7 @@ impl Page {
                 .try_for_each(|(path, bytes)| outputs.write(path, bytes))
         })?;
         files::create_folder(files::folder_of(&self.file))?;
-        files::write(&self.file, html)?;
+        files::write(&self.file, format!("{html}{SEAL}{} -->\n", seal(html)))?;
         Ok(Written {
             bytes: html.len(),
             figures: figures.iter().map(|figure| figure.name.clone()).collect(),
@@ -156,20 +160,49 @@ impl Page {
         self.write(&render("failure.html", &context)?, &[], "").map(drop)
     }
 
-    fn outputs(&self) -> Outputs {
-        let outputs = Outputs::in_folder(&self.figures);
-        let earlier =
-            std::fs::read_to_string(&self.file).ok().filter(|page| !page.contains(HAS_REGISTER));
-        for named in earlier.iter().flat_map(|page| page.split(r#"<span class="file">"#).skip(1)) {
-            let name = named
-                .split(".svg, .png")
-                .next()
-                .filter(|name| !name.contains('/'))
-                .unwrap_or_default();
-            ["svg", "png"]
-                .into_iter()
-                .for_each(|ending| outputs.adopt(&self.figures.join(format!("{name}.{ending}"))));
-        }
-        outputs
+    fn is_as_written(&self) -> bool {
+        let page = std::fs::read_to_string(&self.file).unwrap_or_default();
+        !page.contains(IS_SEALED)
+            || page
+                .rsplit_once(SEAL)
+                .is_some_and(|(html, last)| last.trim_end() == format!("{} -->", seal(html)))
     }
+
+    /// Nothing tells whether a page of release 0.1.0, or a figure that it names, has been edited.
+    /// So they are kept, in `earlier/` among the figures.
+    fn move_aside_unsealed(&self) -> Result<()> {
+        let Some(page) = std::fs::read_to_string(&self.file)
+            .ok()
+            .filter(|page| self.exists() && !page.contains(IS_SEALED))
+        else {
+            return Ok(());
+        };
+        let names = page
+            .split(r#"<span class="file">"#)
+            .skip(1)
+            .filter_map(|named| named.split(".svg, .png").next())
+            .filter(|name| !name.contains('/'));
+        let figures = names.flat_map(|name| {
+            ["svg", "png"].map(|ending| self.figures.join(format!("{name}.{ending}")))
+        });
+        let mut folders = (1..).map(|number| {
+            self.figures.join(if number == 1 {
+                "earlier".into()
+            } else {
+                format!("earlier-{number}")
+            })
+        });
+        let folder = folders.find(|folder| !folder.exists()).unwrap_or_default();
+        files::create_folder(&folder)?;
+        for path in figures.filter(|path| path.exists()).chain([self.file.clone()]) {
+            std::fs::rename(&path, folder.join(path.file_name().unwrap_or_default()))
+                .with_context(|| format!("cannot move {}", path.display()))?;
+        }
+        Ok(())
+    }
+}
+
+/// Git may change the ends of lines, which is no edit.
+fn seal(html: &str) -> Fingerprint {
+    Fingerprint::of(html.replace('\r', ""))
 }

@@ -4,6 +4,7 @@ mod audit_figures;
 mod audit_section;
 mod clip;
 mod evidence;
+mod methods;
 mod motion;
 mod ports;
 mod raster;
@@ -76,33 +77,34 @@ impl Report<'_> {
             .unwrap_or_default()
             .to_string_lossy();
         let mut context = json!({
-            "caveats": run.caveats(&events),
-            "rewired": manifest.experiment.connectome.is_rewired() && manifest.connectome.is_some(),
-            "unwatched": ledger.by_situation().len().saturating_sub(showings::MAX_SITUATIONS),
-            "manifest": manifest,
-            "body": body,
-            "controller": controller,
-            "platform": manifest.platform.to_string(),
-            "surrogate": manifest.connectome == Some(Origin::Surrogate),
-            "whole": run.is_whole(&ledger),
-            "planned": if let Length::Blocks(blocks) = manifest.length { Some(blocks) } else { None },
-            "summary": ledger.summary(),
-            "cycles": ledger.blocks() / manifest.experiment.cycle.len() as u64,
-            "more_blocks": ledger.blocks() % manifest.experiment.cycle.len() as u64,
-            "simulated": span_of_time(run.simulated_s(ledger.blocks())),
-            "wall": span_of_time(events.wall_s()),
-            "evidence": evidence::of(run, &ledger, &events)?,
-            "grade_titles": grades.first().map(|episode| episode.grade.titles()),
-            "grades": grades.iter().map(|episode| (&episode.name, episode.grade.shown())).collect::<Vec<_>>(),
-            "figures": run_figures,
-            "ports": rig.circuit().map(ports::of),
-            "diagram": loop_figure,
-            "terms": organism_connectome::FLYWIRE_TERMS,
-            "audits": audits,
-            "unfinished": unfinished.iter().map(|audit| quoted(audit.name.as_ref())).collect::<Vec<_>>(),
-            "diff": compared.as_ref().map(|(other, diff)| diff_context(other, diff, diff_figure.as_ref(), diff_showing)),
-            "viewer": { "frame": FRAME, "paints": PAINTS, "showings": showings },
-        });
+                   "caveats": run.caveats(&events),
+        "methods": methods::paragraph(run, &rig, &ledger, &Vec::from_iter(audits.iter().map(|section| &section.audit.design))),
+                   "rewired": manifest.experiment.connectome.is_rewired() && manifest.connectome.is_some(),
+                   "unwatched": ledger.by_situation().len().saturating_sub(showings::MAX_SITUATIONS),
+                   "manifest": manifest,
+                   "body": body,
+                   "controller": controller,
+                   "platform": manifest.platform.to_string(),
+                   "surrogate": manifest.connectome == Some(Origin::Surrogate),
+                   "whole": run.is_whole(&ledger),
+                   "planned": if let Length::Blocks(blocks) = manifest.length { Some(blocks) } else { None },
+                   "summary": ledger.summary(),
+                   "cycles": ledger.blocks() / manifest.experiment.cycle.len() as u64,
+                   "more_blocks": ledger.blocks() % manifest.experiment.cycle.len() as u64,
+                   "simulated": span_of_time(run.simulated_s(ledger.blocks())),
+                   "wall": span_of_time(events.wall_s()),
+                   "evidence": evidence::of(run, &ledger, &events)?,
+                   "grade_titles": grades.first().map(|episode| episode.grade.titles()),
+                   "grades": grades.iter().map(|episode| (&episode.name, episode.grade.shown())).collect::<Vec<_>>(),
+                   "figures": run_figures,
+                   "ports": rig.circuit().map(ports::of),
+                   "diagram": loop_figure,
+                   "terms": organism_connectome::FLYWIRE_TERMS,
+                   "audits": audits,
+                   "unfinished": unfinished.iter().map(|audit| quoted(audit.name.as_ref())).collect::<Vec<_>>(),
+                   "diff": compared.as_ref().map(|(other, diff)| diff_context(other, diff, diff_figure.as_ref(), diff_showing)),
+                   "viewer": { "frame": FRAME, "paints": PAINTS, "showings": showings },
+               });
         for key in ["name", "folder", "where"] {
             context[key] = Page::about(&run.folder)[key].take();
         }

@@ -77,10 +77,19 @@ fn protocol(design: &Design, results: &Results) -> String {
             );
         }
         text += match (design.recalibrate, design.calibration_from) {
+            _ if design.calibration == Some(Default::default()) => "",
             (true, _) => " Each condition is calibrated anew.",
             (_, Some(_)) => " All have the calibration of another run.",
             _ => " Each animal keeps the calibration of its unaltered self.",
         };
+    }
+    for (at, activation) in design.experiment.activations.iter().enumerate() {
+        if design.axes.iter().any(|axis| axis.key.starts_with(&format!("activations.{at}."))) {
+            text += &format!(
+                " activations.{at} drives {}.",
+                organism_base::shortened(&activation.cells.join(" and "), 50)
+            );
+        }
     }
     text.extend(design.window.map(|window| format!(" Measures are taken from {window}.")));
     text
@@ -163,7 +172,7 @@ fn label(design: &Design, row: &Row, without: Option<usize>) -> String {
                 }
             })
             .collect();
-    without_paths(&named.join(", "))
+    without_paths(&named.join(", ")).replace("[]", "none")
 }
 
 fn curves(design: &Design, axis: usize, lines: &[String], rows: &[&Row]) -> Result<Panel> {

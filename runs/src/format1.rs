@@ -76,7 +76,7 @@ impl Experiment {
             .collect();
         let added = json!({
             "defaults": "fly",
-            "legacy": ["repeated_spikes", "unchecked_values", "fixed_scene", "any_actuator", "lenient_tests"],
+            "legacy": ["repeated_spikes", "unchecked_values", "fixed_scene", "any_actuator", "lenient_tests", "ignored_exit"],
             "animal": { "number": 0, "variation": 0.3 },
             "activations": activations,
             // Upright in the last step was a success.

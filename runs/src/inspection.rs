@@ -45,24 +45,25 @@ impl Run {
             self.check_recordings(self.manifest.experiment.world(&body)?.columns(), &ledger)?;
         }
 
-        let passed = events
-            .verifications()
-            .rfind(|(_, check)| check.findings.is_empty() && check.audit.is_none());
-        if let Some((time, check)) = passed {
+        let passed = || {
+            events
+                .verifications()
+                .filter(|(_, check)| check.findings.is_empty() && check.audit.is_none())
+        };
+        if let Some((time, check)) = passed().next_back() {
             let is_there =
                 check.head.is_none_or(|head| ledger.rows.iter().rev().any(|row| row.chain == head));
             ensure!(is_there, lost(format!("it lacks the last row that was verified at {time}")));
-            if check.head == ledger.head()
-                && check.contents_sha256.is_some()
-                && self.is_whole(&ledger)
-                && check.all_blocks
-            {
-                let changed = Damage::file(
-                    &self.recording_path(Recording::Observations),
-                    "it has changed since it was verified",
-                );
-                ensure!(check.contents_sha256 == self.observations_fingerprint(), changed);
-            }
+        }
+        let current = passed().filter(|(_, check)| {
+            check.head == ledger.head() && check.all_blocks && self.is_whole(&ledger)
+        });
+        if let Some(checked) = current.filter_map(|(_, check)| check.contents_sha256).next_back() {
+            let changed = Damage::file(
+                &self.recording_path(Recording::Observations),
+                "it has changed since it was verified",
+            );
+            ensure!(Some(checked) == self.observations_fingerprint(), changed);
         }
         Ok((ledger, events))
     }

@@ -135,20 +135,31 @@ impl Run {
         known: &Row,
         onlooker: &mut dyn Onlooker,
     ) -> Result<Record> {
-        let stored = rig.command().and_then(|_| self.actions(&rig.columns, known).ok());
+        let stored = rig.command().map(|_| self.actions(&rig.columns, known)).transpose();
+        let (lost, stored) = (stored.as_ref().err().cloned(), stored.unwrap_or_default());
         let own = stored.map(|actions| {
             std::mem::replace(&mut organism.controller, Box::new(Recorded(actions.into_iter())))
         });
         let (again, record) = Row::compute(rig, organism, known.block, known.chain, onlooker)?;
         own.into_iter().for_each(|own| organism.controller = own);
-        known.confirm(&again)?;
+        known.confirm(&again).map_err(|differs| lost.unwrap_or(differs))?;
         Ok(record)
     }
 
-    /// Fails unless the recordings hold every block that has surely reached the disk, and nothing
+    /// Fails unless the recordings hold every block that a checkpoint or a check covers, and nothing
     /// that no crash can have left.
     pub fn check_recordings(&self, columns: &Columns, ledger: &Ledger) -> Result<()> {
-        let checkpoint = self.checkpoints()?.into_keys().next_back().unwrap_or(0);
+        let events = self.events()?;
+        let verified = events
+            .verifications()
+            .filter(|(_, check)| check.findings.is_empty())
+            .filter_map(|(_, check)| check.blocks);
+        let checkpoint = self
+            .checkpoints()?
+            .into_keys()
+            .chain(verified.map(|blocks| blocks.last))
+            .max()
+            .unwrap_or(0);
         let most = match self.is_whole(ledger) {
             true => ledger.blocks(),
             // Rows, too, reach the disk for certain only at a checkpoint.

@@ -103,6 +103,15 @@ impl Experiment {
         !self.lesions.is_empty() || !self.activations.is_empty()
     }
 
+    /// Whether two experiments are of one individual, so that a calibration of one suits the other.
+    pub fn is_same_animal(&self, other: &Self) -> bool {
+        let individual = |own: &Self| (own.animal.number > 0).then_some((own.animal, own.seed));
+        let surrogate =
+            |own: &Self| (own.connectome.source == "surrogate").then_some(own.connectome.seed);
+        (individual(self), &self.connectome.source, surrogate(self))
+            == (individual(other), &other.connectome.source, surrogate(other))
+    }
+
     /// Whether any block can go on from where the last left the body.
     pub fn continues(&self) -> bool {
         self.situations.values().any(|situation| situation.continues)

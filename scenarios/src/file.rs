@@ -61,6 +61,11 @@ impl Experiment {
         let mut experiment = merged(&layers)?;
         experiment.refuse_stray_situations(self)?;
         ensure!(
+            experiment.body.kind().name == self.body.kind().name,
+            "body.model {} is another world, with other defaults; give it an experiment of its own",
+            experiment.body.model
+        );
+        ensure!(
             experiment.defaults == self.defaults,
             "`defaults` is for experiment files, and changes nothing in a stored experiment"
         );

@@ -32,6 +32,13 @@ impl Experiment {
                 notes.push(format!("the {world} settings apply only to --body {world}"));
             }
         }
+        notes.extend(self.idle_rows());
+        Ok(notes)
+    }
+
+    /// The same for only its lesions and activations.
+    pub fn idle_rows(&self) -> Vec<String> {
+        let mut notes = Vec::new();
         let lesions = self
             .lesions
             .iter()
@@ -50,7 +57,7 @@ impl Experiment {
                 ));
             }
         }
-        Ok(notes)
+        notes
     }
 
     fn reaches(&self, situations: &[String], blocks: Option<BlockRange>) -> bool {

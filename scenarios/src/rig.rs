@@ -9,8 +9,8 @@ use organism_connectome::{Connectome, Origin};
 use organism_harness::controller::{Controller, Process, Recorded, Wasm};
 use organism_harness::world::{Setup, World};
 use organism_harness::{
-    Blueprint, Calibration, Circuit, Columns, Conditions, Measure, Meter, ModelFiles, Organism,
-    Plan, Window, run_block,
+    Blueprint, Calibration, Circuit, Columns, Conditions, Legacy, Measure, Meter, ModelFiles,
+    Organism, Plan, Window, run_block,
 };
 use organism_kernel::{Fingerprint, Hasher, Stream};
 
@@ -179,7 +179,11 @@ impl Rig {
                 let made = wire(&experiment, &columns, species, calibration.as_ref(), like)?;
                 circuit.insert(made).brain()?
             }
-            Mind::Process { command, timeout } => Box::new(Process::new(command, *timeout)),
+            Mind::Process { command, timeout } => Box::new(Process::new(
+                command,
+                *timeout,
+                !experiment.legacy.contains(&Legacy::IgnoredExit),
+            )),
             Mind::Wasm(bytes) => {
                 Box::new(Wasm::new(bytes, &columns).context("the WebAssembly controller")?)
             }

@@ -29,6 +29,24 @@ impl Experiment {
         if self.repeat_every_cycle { self.slot(own.slot) } else { own }
     }
 
+    /// The situations from which this one goes on, where the cycle first has it, back to one that
+    /// starts afresh. Empty if there is no such start.
+    pub fn lead_in(&self, situation: &str) -> Vec<&str> {
+        let continues =
+            |name: &str| self.situations.get(name).is_some_and(|situation| situation.continues);
+        let Some(at) =
+            self.cycle.iter().position(|name| name == situation).filter(|_| continues(situation))
+        else {
+            return Vec::new();
+        };
+        let before: Vec<&str> =
+            self.cycle[at..].iter().chain(&self.cycle[..at]).map(String::as_str).collect();
+        before
+            .iter()
+            .rposition(|name| !continues(name))
+            .map_or(Vec::new(), |start| before[start..].into())
+    }
+
     /// How long the run is to be.
     pub fn planned_blocks(&self) -> u64 {
         self.run.blocks.unwrap_or(self.run.cycles.saturating_mul(self.cycle.len() as u64))

@@ -41,7 +41,8 @@ impl Experiment {
                 check_fraction(&intervention.target, fraction)?;
                 self.check_effect(&intervention, scope)?;
             }
-            intervention.target = graded(&intervention.target, fraction, self.seed);
+            intervention.target =
+                graded(&intervention.target, fraction, self.animal.seed(self.seed));
             Ok(Scheduled { intervention, situations: situations.clone(), blocks })
         };
         let lesions = self.lesions.iter().enumerate().map(|(at, lesion)| {
@@ -81,10 +82,15 @@ impl Experiment {
     /// Fails unless an intervention's effect can be had on its target, in this experiment's arithmetic.
     pub fn check_effect(
         &self,
-        Intervention { target, effect, .. }: &Intervention,
+        Intervention { target, effect, timing }: &Intervention,
         scope: Scope,
     ) -> Result<()> {
         let (graph, is_fixed) = (&scope.connectome.graph, self.arithmetic == Arithmetic::Fixed);
+        ensure!(
+            !(target.motors || target.reinforcement || target.network)
+                || timing.is_in_whole_steps(),
+            "motors, reinforcement and the network act by the step, so their times must be whole steps of 0.02 s"
+        );
         match *effect {
             Effect::Activate { rate_hz, .. } => {
                 ensure!(
@@ -97,8 +103,8 @@ impl Experiment {
             Effect::Scale(scale) => {
                 ensure!((0.0..=100.0).contains(&scale), "a scale is from 0 to 100");
                 ensure!(
-                    !target.reinforcement && !target.motors,
-                    "reinforcement and motors can be cut, and not scaled"
+                    !target.reinforcement && !target.motors && !target.network,
+                    "reinforcement, motors and the network can be cut, and not scaled"
                 );
                 if is_fixed {
                     integers::holds("its scale", scale)?;

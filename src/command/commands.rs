@@ -8,6 +8,7 @@ mod diff;
 mod export;
 mod grade;
 mod init;
+mod pathways;
 mod report;
 mod resume;
 mod run;
@@ -30,6 +31,7 @@ pub enum Command {
     Diff(diff::Arguments),
     Audit(audit::Arguments),
     Sweep(sweep::Arguments),
+    Pathways(pathways::Arguments),
     Report(report::Arguments),
     Export(export::Arguments),
     Grade(grade::Arguments),
@@ -55,6 +57,7 @@ impl Command {
             Self::Diff(arguments) => diff::execute(arguments),
             Self::Audit(arguments) => audit::execute(arguments, terminal),
             Self::Sweep(arguments) => sweep::execute(arguments, terminal),
+            Self::Pathways(arguments) => pathways::execute(arguments, terminal),
             Self::Report(arguments) => report::execute(arguments),
             Self::Export(arguments) => export::execute(arguments, terminal),
             Self::Grade(arguments) => grade::execute(arguments),

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use organism::{Result, Watcher};
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level;
 
@@ -29,7 +29,9 @@ impl Terminal {
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
         let terminal = Self { bar, stop: Arc::default(), gentle: Arc::default() };
         let (stop, gentle) = (Arc::clone(&terminal.stop), Arc::clone(&terminal.gentle));
-        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        let mut signals = Signals::new(
+            [SIGINT, SIGTERM].into_iter().chain((!is_under_nohup()).then_some(SIGHUP)),
+        )?;
         std::thread::Builder::new().stack_size(1 << 16).spawn(move || {
             for signal in &mut signals {
                 let is_gentle = gentle.load(Ordering::Relaxed);
@@ -48,6 +50,15 @@ impl Terminal {
     /// the process at once, which is safe too.
     pub fn stop_gently(&self) {
         self.gentle.store(true, Ordering::Relaxed);
+    }
+}
+
+fn is_under_nohup() -> bool {
+    // SAFETY: with no new action given, the call only fills in the old one, which is plain data.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(SIGHUP, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
     }
 }
 

@@ -18,14 +18,14 @@ fn the_classic_protocol_covers_six_organs_nine_situations_and_two_checkpoints() 
     let before = record();
     let audit = desk.ok("audit run --steps 60 --seeds 1");
     assert!(
-        before == record() && audit["cells"] == 7 * 9 * 2 && number(&audit["seeds_needed"]) > 6.0
+        before == record() && audit["cells"] == 12 * 9 * 2 && number(&audit["seeds_needed"]) > 6.0
     );
     assert!(
         desk.text("run/audits/organs/effects.csv")
             .starts_with("organ,situation,checkpoint,intact,cut,effect,ci_low,ci_high,identical,")
     );
     let rows = desk.rows("run/audits/organs/effects.csv");
-    assert_eq!(rows.len(), 6 * 9 * 2);
+    assert_eq!(rows.iter().filter(|row| row["control"] == "0").count(), 6 * 9 * 2);
     for row in rows {
         let [intact, cut, effect] =
             ["intact", "cut", "effect"].map(|column| row[column].parse::<f64>().unwrap());
@@ -92,7 +92,7 @@ fn verify_rechecks_an_audits_cells_and_its_table() {
     }
 
     // Tables made from a false journal agree with each other, and only a replay tells.
-    let forged = "audit run --name forged --seeds 1 --situation flee --organ motor";
+    let forged = "audit run --name forged --seeds 1 --situation stand --organ motor";
     desk.ok(&format!("{forged} --shard 1/1"));
     desk.edit("run/audits/forged/shards/1-of-1.jsonl", "\"reward\":0.", "\"reward\":9.");
     desk.ok(forged);
@@ -109,11 +109,11 @@ fn shapley_values_sum_to_the_whole_gap() {
     let audit =
         desk.ok("audit run --shapley --seeds 2 --steps 100 --situation turn --checkpoint 0");
     let shares = items(&audit["shapley"]);
-    assert_eq!((shares.len(), &audit["cells"]), (6, &(64 * 2).into()));
+    assert_eq!((shares.len(), &audit["cells"]), (6, &((64 + 5) * 2).into()));
     let cells = desk.rows("run/audits/organs/cells.csv");
     let reward = |at: usize| cells[at]["reward"].parse::<f64>().unwrap();
-    let gap = (reward(126) + reward(127) - reward(0) - reward(1)) / 2.0;
-    assert_eq!(cells[127]["organ"].matches('+').count(), 5);
+    let gap = (reward(136) + reward(137) - reward(0) - reward(1)) / 2.0;
+    assert_eq!(cells[137]["organ"].matches('+').count(), 5);
     assert!(
         gap != 0.0
             && (shares.iter().map(|share| number(&share["shapley"])).sum::<f64>() - gap).abs()
@@ -128,6 +128,7 @@ fn graded_lesions_activation_screens_and_time_courses() {
         let audit = desk.ok(&format!("audit run --seeds 6 --steps 150 {options}"));
         items(&audit["effects"])
             .iter()
+            .filter(|row| row["control"] == 0)
             .map(|row| (row["organ"].as_str().unwrap().to_owned(), number(&row["effect"])))
             .collect::<Vec<_>>()
     };

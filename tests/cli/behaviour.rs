@@ -51,6 +51,13 @@ fn the_integer_brain_does_as_well() {
         .for_each(|source| meets_the_table(&format!("--connectome {source} --arithmetic fixed")));
 }
 
+#[test]
+fn a_direct_wire_with_no_neurons_does_as_well() {
+    let wire = "--neurons 2400 --set organs.wire.network=true --set \"lesions=[{organ='wire', cells='port=none|input|readout'}]\"";
+    let found = successes(901..=920, &format!("'{ROOT}/tests/behaviour.toml' {wire}"));
+    assert!(found.values().sum::<f64>() >= 245.0, "{found:?}");
+}
+
 /// The walk cue is made to drive cells of `steer` on one side, and the odour pathway is made weak.
 #[test]
 fn cross_talk_and_a_weak_input_spoil_only_the_pairwise_calibration() {

@@ -36,6 +36,7 @@ fn no_command_replaces_a_file_that_organism_did_not_write() {
     let stimulate = "stimulate --neurons 2400 --activate type=LC4 --rate 10 --voltage type=DNp01 --out out/s.csv";
     for (command, file) in [
         ("report r --out out/", "out/figures/learning.png"),
+        ("report r --out out/page.html", "out/page.html"),
         ("export r --blocks 1 --out out", "out/spikes.csv"),
         ("export r --blocks 1 --format gif --width 100 --out out", "out/block-1.gif"),
         ("export r --blocks 1 --format tape --out out", "out/controller.tape"),

@@ -142,6 +142,7 @@ fn what_cannot_be_done_is_refused_before_anything_runs() {
         ("lesions=[{cells='type=DNa02', pulse_hz=10}]", "both pulse_hz and pulse_ms"),
         ("lesions=[{cells='type=DNa02', pulse_hz=10, pulse_ms=101}]", "at most 100"),
         ("lesions=[{from='type=DNa02'}]", "both `from` and `to`"),
+        ("lesions=[{organ='motor', pulse_hz=50, pulse_ms=1}]", "whole steps"),
         ("lesions=[{organ='motor', scale=0.5}]", "not scaled"),
         ("lesions=[{cells='type=DNa02,side=left', fraction=0.25}]", "none of its cells"),
         ("lesions=[{cells='port=inner'}]", "input, readout or none"),
@@ -196,13 +197,17 @@ fn an_audit_scores_a_pulse_in_its_window_and_counts_what_it_touched() {
     let common = "--situation stand --checkpoint 0 --seeds 6 --organ type=DNa02,side=left --measure turn_deg_s --measure rate:type=DNa02,side=left";
     let effects = |name: &str, more: &str| {
         desk.ok(&format!("audit r --name {name} {common} {more}"));
-        desk.numbers(&format!("r/audits/{name}/effects.csv"), "effect")
+        let rows = desk
+            .rows(&format!("r/audits/{name}/effects.csv"))
+            .into_iter()
+            .filter(|row| row["control"] == "0");
+        rows.map(|row| row["effect"].parse().unwrap()).collect::<Vec<f64>>()
     };
     let during = effects("during", "--activate 400 --from 2 --for 1 --window 2-3");
     assert!(during[0] > 10.0 && (370.0..430.0).contains(&during[1]), "{during:?}");
     assert_eq!(effects("before", "--activate 400 --from 2 --for 1 --window 0-2"), [0.0; 2]);
     effects("nothing", "--activate 0");
-    assert_eq!(desk.numbers("r/audits/nothing/effects.csv", "identical"), [1.0; 2]);
+    assert_eq!(desk.rows("r/audits/nothing/effects.csv")[0]["outcome"], "identical");
     let row = &desk.rows("r/audits/during/effects.csv")[0];
     assert_eq!([&row["measure"], &row["cells"], &row["port_cells"]], ["turn_deg_s", "1", "1"]);
     desk.ok("verify r --audit during");

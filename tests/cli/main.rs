@@ -2,6 +2,7 @@
 //!
 //! Tests on FlyWire's tables run when `ORGANISM_TABLES` names a folder of them.
 
+mod attribution;
 mod audit;
 mod behaviour;
 mod bodies;

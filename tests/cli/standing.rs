@@ -60,6 +60,7 @@ fn recordings_that_are_cut_lengthened_or_changed_are_damage() {
         ];
         for (at, change) in changes.into_iter().enumerate() {
             let desk = verified(options);
+            desk.ok("verify r --blocks 2");
             desk.ok("verify r --shard 1/1");
             let mut bytes = desk.bytes(file);
             change(&mut bytes);
@@ -126,4 +127,13 @@ fn a_run_and_its_audit_verify_after_git_has_changed_their_line_ends() {
     ] {
         desk.ok(command);
     }
+}
+
+#[test]
+fn another_runs_damage_leaves_this_ones_page() {
+    let desk = verified(SMALL);
+    desk.copy("r", "other");
+    desk.edit("other/ledger.csv", ",turn,0.", ",turn,1.");
+    desk.expect(1, "report r --diff other");
+    assert!(desk.text("r/report.html").contains("<b>Verified"));
 }

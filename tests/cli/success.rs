@@ -97,7 +97,8 @@ fn the_gait_refuses_an_actuator_that_takes_a_speed() {
 fn no_fixed_behaviour_passes_a_situation_but_standing_still() {
     let desk = Desk::new();
     let senses = "'beacon','obstacle','loom','loom_behind','odour_food','taste','shove','walk_cue','heading'";
-    let (forwards, turns) = ([-1.0, -0.4, 0.0, 0.4, 0.7, 1.0], [-0.3, -0.12, 0.0, 0.2]);
+    let (forwards, turns): (_, [f64; 4]) =
+        ([-1.0, -0.4, 0.0, 0.4, 0.7, 1.0], [-0.4, -0.12, 0.0, 0.25]);
     for (forward, turn) in
         forwards.into_iter().flat_map(|forward| turns.map(|turn| (forward, turn)))
     {
@@ -110,9 +111,11 @@ fn no_fixed_behaviour_passes_a_situation_but_standing_still() {
         );
         desk.write("fixed.toml", settings);
         let found = successes(&desk.ok("run fixed.toml --neurons 2400"));
-        let stands = forward == 0.0 && turn == 0.0;
+        // Slower turns do not move the feet.
+        let stands = forward == 0.0 && turn.abs() < 0.2;
         assert_eq!(found[0], if stands { 4.0 } else { 0.0 }, "{forward} {turn}");
         // Chance can put a goal on a fixed path, and never all of them.
+        assert!(turn != 0.0 || found[3] + found[7] == 0.0, "{forward}: {found:?}");
         assert!(
             [1, 4, 5].iter().all(|&at| found[at] == 0.0)
                 && found[1..].iter().all(|&count| count <= 2.0),
@@ -183,6 +186,10 @@ fn phases_are_their_blocks_written_out_and_a_block_can_go_on_from_the_last() {
         x[299]
     );
     assert!(ahead[100] == 0.0 && speed[100..115].iter().sum::<f64>() / 15.0 > 0.3);
+    desk.ok("audit long --organ motor --situation on --seeds 1 --measure speed_m_s --window 0-0.3");
+    assert!(
+        desk.numbers("long/audits/organs/effects.csv", "intact").iter().all(|&speed| speed > 0.3)
+    );
     desk.write(
         "short.toml",
         file("[{ repeat = 1000, situations = [{ repeat = 1000, situations = 'go' }] }]"),

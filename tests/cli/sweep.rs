@@ -189,3 +189,30 @@ fn a_colleagues_run_starts_a_new_experiment_with_its_own_inputs() {
         ["gait.frequency_hz", "run.blocks"]
     );
 }
+
+#[test]
+fn a_varied_rate_is_not_made_up_for_and_a_key_that_does_nothing_is_told_of() {
+    let desk = Desk::new();
+    let cells = desk.ok("connectome info --neurons 2400 --select type=PVLP137")["selected"].clone();
+    desk.write(
+        "ids.txt",
+        items(&cells)
+            .iter()
+            .map(|cell| cell["root_id"].as_str().unwrap().to_owned() + "\n")
+            .collect::<String>(),
+    );
+    let reply = desk.ok(
+        "sweep --neurons 2400 --blocks 4 --set 'cycle=[\"push\"]' --measure rate:id=@ids.txt --out s \
+         --vary animal.variation=[0,0.5] --vary wiring.inputs.walk.max_rate_hz=[100,400]",
+    );
+    let [low, high] = [0, 1].map(|at| number(&reply["summary"][at]["mean"]));
+    assert!(
+        (3.6..4.4).contains(&(high / low))
+            && desk.rows("s/trials.csv")[0].contains_key("rate:id=@ids.txt"),
+        "{low} {high}"
+    );
+    assert!(
+        items(&reply["caveats"]).len() == 1
+            && reply["caveats"].to_string().contains("animal.variation")
+    );
+}

@@ -3,82 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use organism_base::{Result, ensure};
-use organism_connectome::Rewiring;
+use organism_base::{Result, counted, ensure};
 use organism_harness::{Measure, Mode, Window};
 use organism_kernel::Fingerprint;
 use organism_scenarios::When;
 use serde::{Deserialize, Serialize};
 
-use crate::statistics::Version;
+use super::condition::Condition;
+use crate::statistics::{Version, units_needed};
 
 const MAX_TRIALS: usize = 10_000_000;
 const MAX_SHAPLEY_ORGANS: usize = 10;
-
-/// What is done to the organism in a trial.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Condition {
-    Intact,
-    /// The organ, or this fraction of its cells, is cut, or made to fire if there is a rate.
-    Lesion {
-        organ: String,
-        fraction: f64,
-        activate_hz: Option<f64>,
-    },
-    /// As many cells as the organ has, drawn anew for each seed.
-    RandomLesion {
-        like: String,
-        activate_hz: Option<f64>,
-    },
-    /// Every neuron is silenced, which leaves the decoder and the gait.
-    NoBrain,
-    /// A fresh organism on a null network, drawn and calibrated anew for each seed.
-    Rewired {
-        keeping: Rewiring,
-    },
-    /// Several organs at once, for Shapley values.
-    Combination {
-        organs: Vec<String>,
-    },
-}
-
-impl Condition {
-    pub fn label(&self) -> String {
-        match self {
-            Self::Intact => "intact".into(),
-            Self::Lesion { organ, .. } => organ.clone(),
-            Self::RandomLesion { like, .. } => format!("random like {like}"),
-            Self::NoBrain => "no brain".into(),
-            Self::Rewired { keeping: Rewiring::SuperClasses } => "rewired by super-class".into(),
-            Self::Rewired { .. } => "rewired".into(),
-            Self::Combination { organs } => organs.join(" + "),
-        }
-    }
-
-    /// Its key in a design's `touched`.
-    pub fn key(&self) -> String {
-        format!("{} x {}", self.label(), self.dose().0)
-    }
-
-    /// The share of the organ's cells that it touches, and the rate at which it drives them.
-    pub fn dose(&self) -> (f64, Option<f64>) {
-        match *self {
-            Self::Lesion { fraction, activate_hz, .. } => (fraction, activate_hz),
-            Self::RandomLesion { activate_hz, .. } => (1.0, activate_hz),
-            _ => (1.0, None),
-        }
-    }
-
-    /// The condition in which just these organs are cut whole.
-    pub fn cutting(organs: Vec<String>) -> Self {
-        match &organs[..] {
-            [] => Self::Intact,
-            [organ] => Self::Lesion { organ: organ.clone(), fraction: 1.0, activate_hz: None },
-            _ => Self::Combination { organs },
-        }
-    }
-}
 
 /// One block of an audit.
 #[derive(Clone, Debug)]
@@ -118,6 +53,9 @@ pub struct Design {
     pub statistics: Version,
     #[serde(default = "only_reward")]
     pub measures: Vec<Measure>,
+    /// The same, with their ids written out.
+    #[serde(default = "only_reward")]
+    pub gauges: Vec<Measure>,
     #[serde(default)]
     pub window: Option<Window>,
     #[serde(default = "Manner::of_format_1")]
@@ -125,6 +63,15 @@ pub struct Design {
     /// By a condition's label and fraction, what it touches.
     #[serde(default)]
     pub touched: BTreeMap<String, Touched>,
+    /// Whether the number of seeds was chosen for the number of rows.
+    #[serde(default)]
+    pub seeds_chosen: bool,
+    /// If given, the seeds are shared out evenly among this many animals, which are then the units.
+    #[serde(default)]
+    pub animals: Option<u32>,
+    /// Whether every condition gets the senses of the intact trial, whatever it does.
+    #[serde(default)]
+    pub open_loop: bool,
 }
 
 fn first_version() -> Version {
@@ -154,13 +101,15 @@ impl Manner {
 }
 
 /// How much of the network a condition touches. Where seeds differ, it is the most in any.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Touched {
     pub cells: usize,
     /// Of those cells.
     pub port_cells: usize,
     pub connections: usize,
+    /// The engineered parts that go with them: `senses`, `reward signal`, `motors` or `network`.
+    pub also_cut: Vec<String>,
 }
 
 impl Design {
@@ -180,7 +129,9 @@ impl Design {
         let touched =
             self.manner.when.describe().map(|when| format!("They are {} {when}. ", self.verb()));
         let measured = self.window.map(|window| format!("Measures are taken from {window}. "));
-        touched.into_iter().chain(measured).collect()
+        let replayed =
+            self.open_loop.then(|| "Every condition gets the senses of the intact block. ".into());
+        touched.into_iter().chain(measured).chain(replayed).collect()
     }
 
     /// Whether a design that was asked for just now means this stored one.
@@ -190,7 +141,30 @@ impl Design {
         } else {
             self.manner.mode
         };
+        // Format 1 had ten seeds by default, and fewer controls.
+        let is_old = self.statistics == Version::FIRST;
+        let same_seeds = self.seeds_chosen && asked.seeds_chosen
+            || is_old && asked.seeds_chosen && self.seeds == 10;
+        let lesions = |design: &Self| {
+            Vec::from_iter(
+                design
+                    .conditions
+                    .iter()
+                    .filter(|condition| {
+                        !condition.is_control() || **condition == Condition::NoBrain
+                    })
+                    .cloned(),
+            )
+        };
         let own = Self {
+            seeds: if same_seeds { asked.seeds } else { self.seeds },
+            seeds_chosen: asked.seeds_chosen,
+            conditions: if is_old && lesions(self) == lesions(asked) {
+                &asked.conditions
+            } else {
+                &self.conditions
+            }
+            .clone(),
             active_types: asked.active_types.clone(),
             statistics: asked.statistics,
             manner: Manner { mode, ..self.manner },
@@ -200,13 +174,53 @@ impl Design {
         own == *asked
     }
 
+    /// How many seeds make one unit of the statistics.
+    pub fn seeds_per_unit(&self) -> u32 {
+        self.animals.map_or(1, |animals| self.seeds / animals)
+    }
+
+    /// The units of its statistics, such as `14 seeds`.
+    pub fn describe_units(&self) -> String {
+        match self.animals {
+            Some(animals) => format!(
+                "{}, each with {}",
+                counted(animals, "animal"),
+                counted(self.seeds_per_unit(), "seed")
+            ),
+            None => counted(self.seeds, "seed"),
+        }
+    }
+
+    /// If none were asked for, takes enough seeds that one clear effect among all rows is found.
+    pub(crate) fn choose_seeds(&mut self) {
+        let count = |wanted: fn(&Condition) -> bool| {
+            self.conditions.iter().filter(|&condition| wanted(condition)).count()
+                * self.situations.len()
+        };
+        let organs = count(|condition| matches!(condition, Condition::Lesion { .. }))
+            + self.active_types.values().map(Vec::len).sum::<usize>();
+        // Not those of `--controls`, so that asking for them changes no organ's row.
+        let rows = organs.max(count(Condition::is_default_control))
+            * self.checkpoints.len()
+            * self.measures.len();
+        if self.seeds_chosen {
+            self.seeds = units_needed(2 * rows).max(10);
+        }
+    }
+
     pub(super) fn check_limits(&self) -> Result<()> {
         ensure!(self.statistics <= Version::LATEST, "a later release made it");
         ensure!(
-            !self.measures.is_empty() && !self.checkpoints.is_empty(),
+            !self.measures.is_empty()
+                && self.measures.len() == self.gauges.len()
+                && !self.checkpoints.is_empty(),
             "it has no measure or no checkpoint"
         );
-        ensure!((1..=10_000).contains(&self.seeds), "--seeds takes 1 to 10000");
+        ensure!((1..=10_000).contains(&self.seeds), "--seeds takes 1 to 10000, over all animals");
+        ensure!(
+            self.animals.is_none_or(|animals| animals > 0 && self.seeds.is_multiple_of(animals)),
+            "its animals do not share its seeds evenly"
+        );
         ensure!((1..=1_000_000).contains(&self.steps), "--steps takes 1 to 1000000");
         ensure!(
             self.conditions.first() == Some(&Condition::Intact),
@@ -253,8 +267,7 @@ impl Design {
         let mut trials = Vec::new();
         for (condition, situation) in common.chain(screened) {
             // What was learnt on one wiring means nothing on another.
-            let applies =
-                |block: &u64| *block == 0 || !matches!(condition, Condition::Rewired { .. });
+            let applies = |block: &u64| *block == 0 || !condition.has_other_wiring();
             let shared = Arc::new(condition.clone());
             for checkpoint in self.checkpoints.iter().map(|checkpoint| checkpoint.0).filter(applies)
             {

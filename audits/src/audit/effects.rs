@@ -4,23 +4,27 @@ use std::collections::BTreeMap;
 
 use organism_harness::Measure;
 use organism_kernel::Fingerprint;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::design::{Condition, Design, Trial};
-use crate::statistics::{LEVEL, Version, false_discovery, interval, mean, shapley};
+use super::condition::Condition;
+use super::design::{Design, Trial};
+use crate::statistics::{
+    LEVEL, Version, either, false_discovery, interval, least_p, mean, shapley, units_needed,
+    unseen_share,
+};
 use crate::study::trial::Measured;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    /// The same actions and motion to the bit, on every seed: the block never called on the organ.
+    /// The same actions, motion and measure to the bit, on every seed.
     Identical,
     NoDetectableEffect,
     Effect,
 }
 
 /// A row of `effects.csv`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Effect {
     pub organ: String,
     pub situation: String,
@@ -38,7 +42,7 @@ pub struct Effect {
     pub intact_success: Option<f64>,
     pub cut_success: Option<f64>,
     pub seeds: u32,
-    /// Whether the row is a null model or a random lesion, and not an organ.
+    /// Whether the row is a control, and not an organ.
     pub control: u8,
     pub fraction: f64,
     pub activate_hz: Option<f64>,
@@ -55,6 +59,21 @@ pub struct Effect {
     /// How many were cut.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub connections: Option<usize>,
+    /// The engineered parts that were cut with them, such as `senses`, joined by ` + `.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub also_cut: Option<String>,
+    /// Of the change in success alone, in a row of reward whose situation has a test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p_success: Option<Option<f64>>,
+    /// Where no effect is found: the size above which one is ruled out, at 95%.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ruled_out: Option<Option<f64>>,
+    /// How many had a part in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub animals: Option<u32>,
+    /// Whether actions and motion are the same to the bit, whatever the measure.
+    #[serde(skip)]
+    pub same_motion: bool,
 }
 
 impl Effect {
@@ -73,7 +92,7 @@ impl Effect {
 }
 
 /// A row of `shapley.csv`: an organ's share of what cutting all the organs does.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Share {
     pub organ: String,
     pub situation: String,
@@ -89,7 +108,7 @@ pub struct Share {
 }
 
 /// What `audit.json` holds.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Results {
     pub name: String,
     pub seeds: u32,
@@ -100,7 +119,8 @@ pub struct Results {
     /// Set if some row is as clear as it can be with these seeds and still cannot pass the test:
     /// the seeds with which even a lone effect among these rows could.
     pub seeds_needed: Option<u32>,
-    /// For a screen, ranked within each situation and checkpoint, the most harmful cut first.
+    /// For a screen, ranked within each situation and checkpoint, the most harmful cut first, and the
+    /// controls last.
     pub effects: Vec<Effect>,
     pub shapley: Vec<Share>,
     /// Of the design and the trials.
@@ -115,15 +135,19 @@ pub struct Results {
     /// When it was done and measured, if that was not throughout.
     #[serde(skip)]
     pub times: String,
+    /// The units of its statistics, such as `14 seeds`.
+    #[serde(skip)]
+    pub units: String,
 }
 
 impl Results {
     /// What a reader must know before the table.
     pub fn warnings(&self) -> Vec<String> {
         let altered = "The experiment's own lesions and activations stay in force, also in the blocks called intact.";
+        let unit = if self.units.contains("animal") { "animals" } else { "seeds" };
         let few = |needed| {
             format!(
-                "There are too few seeds for some differences to pass the test, however large they are; {needed} would be enough."
+                "There are too few {unit} for some differences to pass the test, however large they are; {needed} would be enough."
             )
         };
         self.altered.then(|| altered.into()).into_iter().chain(self.seeds_needed.map(few)).collect()
@@ -171,6 +195,7 @@ impl Results {
         if design.screen {
             let place = |effect: &Effect| {
                 (
+                    design.statistics > Version::FIRST && effect.control == 1,
                     design.measures.iter().position(|measure| measure == effect.measure()),
                     design.situations.iter().position(|name| *name == effect.situation),
                     effect.checkpoint,
@@ -201,19 +226,27 @@ impl Results {
             steps: design.steps,
             cells: measured.len(),
             altered: design.altered,
-            seeds_needed: seeds_needed(&effects),
+            seeds_needed: seeds_needed(design, &effects),
             effects,
             shapley: shares,
             trials_sha256: (design.statistics > Version::FIRST).then_some(seal),
             screen: design.screen,
             verb: design.verb(),
             times: design.times(),
+            units: design.describe_units(),
         }
     }
 }
 
+/// One for each unit: a seed, or the mean of an animal's.
 fn values(design: &Design, measure: &Measure, trials: &[Measured]) -> Option<Vec<f64>> {
-    trials.iter().map(|trial| trial.value(measure, &design.measures)).collect()
+    let each: Vec<f64> =
+        trials.iter().map(|trial| trial.value(measure, &design.measures)).collect::<Option<_>>()?;
+    Some(each.chunks(design.seeds_per_unit() as usize).map(mean).collect())
+}
+
+fn differences(after: &[f64], before: &[f64]) -> Vec<f64> {
+    after.iter().zip(before).map(|(after, before)| after - before).collect()
 }
 
 /// `None` for success where there is no test.
@@ -225,15 +258,26 @@ fn effect(
     cut: &[Measured],
 ) -> Option<Effect> {
     let [before, after] = [values(design, measure, intact)?, values(design, measure, cut)?];
-    let differences: Vec<f64> =
-        after.iter().zip(&before).map(|(after, before)| after - before).collect();
-    let motion = |trial: &Measured| (trial.action_sha256, trial.trajectory_sha256, trial.success);
-    let identical = before == after && intact.iter().map(motion).eq(cut.iter().map(motion));
-    let success = |trials| values(design, &Measure::Success, trials).map(|flags| mean(&flags));
+    let [passed_before, passed_after] =
+        [intact, cut].map(|trials| values(design, &Measure::Success, trials));
     let is_recent = design.statistics > Version::FIRST;
+    let tests_success = is_recent && *measure == Measure::Reward;
+    let p_success = (passed_after.as_ref().zip(passed_before.as_ref()).filter(|_| tests_success))
+        .map(|(after, before)| design.statistics.p(&differences(after, before)));
+    let differences = differences(&after, &before);
+    let motion = |trial: &Measured| (trial.action_sha256, trial.trajectory_sha256, trial.success);
+    let same_motion = intact.iter().map(motion).eq(cut.iter().map(motion));
+    let identical = same_motion && before == after;
     let touched =
-        is_recent.then(|| design.touched.get(&trial.condition.key()).copied().unwrap_or_default());
+        is_recent.then(|| design.touched.get(&trial.condition.key()).cloned().unwrap_or_default());
     let bounds = if identical { Some([0.0; 2]) } else { interval(&differences) };
+    // Successes that never differed have no spread, and still leave room for an effect.
+    let least = if *measure == Measure::Success && !identical {
+        unseen_share(differences.len())
+    } else {
+        0.0
+    };
+    let p = if identical { 1.0 } else { design.statistics.p(&differences) };
     let (fraction, activate_hz) = trial.condition.dose();
     Some(Effect {
         organ: trial.condition.label(),
@@ -245,20 +289,26 @@ fn effect(
         ci_low: bounds.map(|bounds| bounds[0]),
         ci_high: bounds.map(|bounds| bounds[1]),
         identical: identical.into(),
-        p: if identical { 1.0 } else { design.statistics.p(&differences) },
+        p: p_success.map_or(p, |p_success| either(p, p_success)),
         q: 1.0,
         outcome: Outcome::Identical,
-        intact_success: success(intact),
-        cut_success: success(cut),
+        intact_success: passed_before.as_deref().map(mean),
+        cut_success: passed_after.as_deref().map(mean),
         seeds: cut.len() as u32,
-        control: (!matches!(*trial.condition, Condition::Lesion { .. })).into(),
+        control: trial.condition.is_control().into(),
         fraction,
         activate_hz,
         connectome: design.connectome.clone(),
         measure: is_recent.then(|| measure.clone()),
-        cells: touched.map(|touched| touched.cells),
-        port_cells: touched.map(|touched| touched.port_cells),
-        connections: touched.map(|touched| touched.connections),
+        cells: touched.as_ref().map(|touched| touched.cells),
+        port_cells: touched.as_ref().map(|touched| touched.port_cells),
+        connections: touched.as_ref().map(|touched| touched.connections),
+        also_cut: touched.map(|touched| touched.also_cut.join(" + ")),
+        p_success: is_recent.then_some(p_success),
+        ruled_out: is_recent
+            .then(|| bounds.map(|[low, high]| low.abs().max(high.abs()).max(least))),
+        animals: is_recent.then_some(design.animals.unwrap_or(1)),
+        same_motion,
     })
 }
 
@@ -272,6 +322,7 @@ fn correct(effects: &mut [Effect]) {
         for (row, q) in family.iter_mut().zip(false_discovery(&p)) {
             (row.q, row.outcome) =
                 (q, if q < LEVEL { Outcome::Effect } else { Outcome::NoDetectableEffect });
+            row.ruled_out.iter_mut().for_each(|size| *size = size.filter(|_| q >= LEVEL));
         }
     }
 }
@@ -287,9 +338,8 @@ fn share_out(
     let sets: Vec<Vec<f64>> =
         sets.iter().map(|set| values(design, measure, set)).collect::<Option<_>>()?;
     let of_seed = |seed: usize| shapley(&sets.iter().map(|set| set[seed]).collect::<Vec<_>>());
-    let by_seed: Vec<Vec<f64>> = (0..design.seeds as usize).map(of_seed).collect();
-    let gaps: Vec<f64> =
-        sets[sets.len() - 1].iter().zip(&sets[0]).map(|(all, none)| all - none).collect();
+    let by_seed: Vec<Vec<f64>> = (0..sets[0].len()).map(of_seed).collect();
+    let gaps: Vec<f64> = differences(&sets[sets.len() - 1], &sets[0]);
     let share = |(at, organ): (usize, &String)| {
         let values: Vec<f64> = by_seed.iter().map(|values| values[at]).collect();
         let bounds = interval(&values);
@@ -307,11 +357,12 @@ fn share_out(
     Some(design.organs.iter().enumerate().map(share).collect())
 }
 
-fn seeds_needed(effects: &[Effect]) -> Option<u32> {
-    let least_p = |seeds: u32| 2.0 * 0.5f64.powi(seeds as i32);
-    let mut tested = effects.iter().filter(|row| row.identical == 0);
-    let family = tested.clone().count() as f64;
-    let thwarted =
-        tested.any(|row| row.outcome == Outcome::NoDetectableEffect && row.p <= least_p(row.seeds));
-    (1..).find(|&seeds| family * least_p(seeds) < LEVEL).filter(|_| thwarted)
+fn seeds_needed(design: &Design, effects: &[Effect]) -> Option<u32> {
+    let units = design.seeds / design.seeds_per_unit();
+    let tests = |row: &Effect| if row.p_success.flatten().is_some() { 2 } else { 1 };
+    let tested: Vec<&Effect> = effects.iter().filter(|row| row.identical == 0).collect();
+    let is_thwarted = |row: &&&Effect| {
+        row.outcome == Outcome::NoDetectableEffect && row.p <= tests(row) as f64 * least_p(units)
+    };
+    tested.iter().filter(is_thwarted).map(|row| units_needed(tests(row) * tested.len())).max()
 }

@@ -8,15 +8,18 @@ use organism_harness::{Circuit, Measure, Mode, Organ, Target, Window, check_frac
 use organism_kernel::{Fingerprint, MAX_RATE_HZ};
 use organism_scenarios::Rig;
 
-use super::design::{Condition, Design, Manner};
+use super::condition::Condition;
+use super::design::{Design, Manner};
 use crate::replay::Replay;
 use crate::statistics::Version;
-use crate::study::trial::measures_for;
+use crate::study::trial::{measures_for, with_ids};
 
 /// What a user asks for. Empty lists and `None` mean the defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
+    /// Enough for the number of rows, if not given; with `animals`, one for each.
     pub seeds: Option<u32>,
+    pub animals: Option<u32>,
     pub steps: Option<u32>,
     /// Names of organs, selectors, or connections as `SELECTOR -> SELECTOR`.
     pub organs: Vec<String>,
@@ -113,7 +116,7 @@ impl Design {
         if organs.is_empty() && !request.screen {
             organs = experiment.organ_names().into_iter().cloned().collect();
             organs.retain(|organ| plain || can_grade(organ).unwrap_or(true));
-            let can_scale = |organ: &Organ| !organ.reinforcement && !organ.motors;
+            let can_scale = |organ: &Organ| !organ.reinforcement && !organ.motors && !organ.network;
             organs.retain(|organ| {
                 request.manner.scale == 0.0 || can_scale(&experiment.organs[organ])
             });
@@ -135,25 +138,17 @@ impl Design {
                 activate_hz,
             }));
         }
-        if request.controls {
-            conditions.push(Condition::NoBrain);
-            conditions.extend(
-                [Rewiring::Degrees, Rewiring::SuperClasses]
-                    .map(|keeping| Condition::Rewired { keeping }),
-            );
-            let has_cells =
-                |organ: &&String| target(rig, organ).is_ok_and(|cut| !cut.cells.is_empty());
-            conditions.extend(
-                organs
-                    .iter()
-                    .filter(has_cells)
-                    .map(|like| Condition::RandomLesion { like: like.clone(), activate_hz }),
-            );
-        }
         ensure!(
             conditions.len() > 1 || request.screen,
             "this experiment has no organs; name some cells with --organ"
         );
+        conditions.extend(controls(rig, &organs, request)?);
+        ensure!(
+            request.animals.is_none()
+                || !request.every_checkpoint && request.checkpoints.iter().all(|&block| block == 0),
+            "other animals have not lived through this run, so --animals takes only --checkpoint 0"
+        );
+        ensure!(request.animals != Some(0), "--animals takes 1 to 10000");
         let situations = match request.situations.is_empty() {
             true => experiment.scheduled_situations().into_iter().map(String::from).collect(),
             false => names(&request.situations, |name| experiment.situations.contains_key(name)),
@@ -169,7 +164,12 @@ impl Design {
             }
             .into(),
             altered: experiment.is_altered(),
-            seeds: request.seeds.unwrap_or(10),
+            seeds: request.animals.map_or(request.seeds.unwrap_or(10), |animals| {
+                animals.saturating_mul(request.seeds.unwrap_or(1))
+            }),
+            seeds_chosen: request.seeds.is_none() && request.animals.is_none(),
+            animals: request.animals,
+            open_loop: false,
             steps: request.steps.unwrap_or(experiment.steps_per_block),
             checkpoints: checkpoints(replay, request)?,
             shapley: request.shapley,
@@ -177,6 +177,7 @@ impl Design {
             active_types: BTreeMap::new(),
             statistics: Version::LATEST,
             measures: measures_for(&request.measures),
+            gauges: with_ids(&measures_for(&request.measures))?,
             window: request.window,
             manner: request.manner,
             touched: BTreeMap::new(),
@@ -184,6 +185,7 @@ impl Design {
             situations,
             conditions,
         };
+        design.choose_seeds();
         design.check_limits()?;
         if design.shapley {
             let combinations =
@@ -195,8 +197,42 @@ impl Design {
     }
 }
 
+/// Those that tell the wiring's doing from ours, and with `--controls` the null models.
+fn controls(rig: &Rig, organs: &[String], request: &Request) -> Result<Vec<Condition>> {
+    let (activate_hz, mut controls, mut matched) = (request.activate_hz, Vec::new(), Vec::new());
+    for organ in organs {
+        let Target { cells, signals, reinforcement, motors, network, .. } = target(rig, organ)?;
+        if cells.iter().any(|&cell| circuit(rig).is_ok_and(|circuit| circuit.ports.contains(cell)))
+        {
+            controls.push(Condition::ExceptPorts { organ: organ.clone(), activate_hz });
+        }
+        if !cells.is_empty() {
+            controls.extend(
+                (!signals.is_empty() || reinforcement || motors || network)
+                    .then(|| Condition::CellsAlone { organ: organ.clone() }),
+            );
+            matched.push(Condition::Matched { like: organ.clone(), activate_hz });
+        }
+    }
+    controls.extend([Condition::DirectWire, Condition::PortsOnly]);
+    if request.controls {
+        controls.push(Condition::NoBrain);
+        controls.extend(
+            [Rewiring::Degrees, Rewiring::SuperClasses]
+                .map(|keeping| Condition::Rewired { keeping }),
+        );
+        controls.extend(
+            [Rewiring::None, Rewiring::SuperClasses]
+                .map(|keeping| Condition::ChosenAgain { keeping }),
+        );
+        controls.extend(matched);
+    }
+    Ok(controls)
+}
+
 fn checkpoints(replay: &Replay, request: &Request) -> Result<Vec<(u64, Fingerprint)>> {
     let blocks: BTreeSet<u64> = match (request.every_checkpoint, &request.checkpoints[..]) {
+        _ if request.animals.is_some() => [0].into(),
         (true, _) => replay.checkpoints().chain([0]).collect(),
         (false, []) => replay.checkpoints().next_back().into_iter().chain([0]).collect(),
         (false, chosen) => chosen.iter().copied().chain(request.controls.then_some(0)).collect(),

@@ -4,7 +4,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use organism_base::{Result, Watcher, ensure};
+use organism_base::{Result, Watcher, bail, ensure};
 use organism_harness::Measure;
 use organism_kernel::Fingerprint;
 use organism_runs::Run;
@@ -14,16 +14,10 @@ use super::design::Design;
 use super::effects::Results;
 use super::request::Request;
 use crate::replay::Replay;
-use crate::shard::Shard;
 use crate::study::trial::{self, Measured, table};
 use crate::study::{self, Study};
 
 pub type Audit = Study<Design>;
-
-pub enum Found {
-    Begun(Audit),
-    New { name: String, design: Design },
-}
 
 impl study::Design for Design {
     const KIND: &str = "audit";
@@ -75,63 +69,80 @@ impl study::Design for Design {
 }
 
 impl Audit {
-    /// The audit that a request means: one already begun with the same design, or a new one.
-    /// A name with no other request means that audit as it stands.
-    pub fn find(replay: &Replay, name: Option<&str>, request: &Request) -> Result<Found> {
-        let existing = |name: &str| Self::open(replay.run, name);
-        if let Some(audit) =
-            name.filter(|_| *request == Request::default()).map(existing).transpose()?.flatten()
-        {
-            return Ok(Found::Begun(audit));
+    /// The audit that a request means: one already begun with the same design or, if `may_create`, a
+    /// new one. A name with no other request means that audit as it stands.
+    pub fn of_request(
+        replay: &Replay,
+        name: Option<&str>,
+        request: &Request,
+        may_create: bool,
+        watcher: &dyn Watcher,
+    ) -> Result<Self> {
+        let named = name
+            .filter(|_| *request == Request::default())
+            .map(|name| Self::open(replay.run, name));
+        match named.transpose()?.flatten() {
+            Some(audit) => Ok(audit),
+            None => Self::of_design(
+                replay,
+                name,
+                "organs",
+                &Design::new(replay, request)?,
+                may_create,
+                watcher,
+            ),
         }
-        let design = Design::new(replay, request)?;
+    }
+
+    /// The same for a design. With no name, it is `stem`, or the first of `stem-2` and so on that is free.
+    pub(crate) fn of_design(
+        replay: &Replay,
+        name: Option<&str>,
+        stem: &str,
+        design: &Design,
+        may_create: bool,
+        watcher: &dyn Watcher,
+    ) -> Result<Self> {
         let mut number = 1;
-        let name = loop {
-            let numbered = if number == 1 { "organs".into() } else { format!("organs-{number}") };
+        loop {
+            let numbered = if number == 1 { stem.into() } else { format!("{stem}-{number}") };
             let candidate = name.map_or(numbered, String::from);
-            let Some(audit) = existing(&candidate)? else { break candidate };
-            if audit.design.answers(&design) {
-                return Ok(Found::Begun(audit));
+            let audit = match Self::open(replay.run, &candidate)? {
+                Some(audit) => audit,
+                None if may_create => Self::create(replay, &candidate, design.clone(), watcher)?,
+                None => bail!("there is no audit {candidate} with these settings to merge"),
+            };
+            if audit.design.answers(design) {
+                return Ok(audit);
             }
             ensure!(
                 name.is_none(),
                 "the audit {candidate} exists with other settings or checkpoints, and is not overwritten; give another --name"
             );
             number += 1;
-        };
-        Ok(Found::New { name, design })
+        }
     }
 
-    /// `None` if another process has meanwhile taken the name for another design.
-    pub fn create(
+    /// Gives another audit if a process has meanwhile taken the name for that.
+    fn create(
         replay: &Replay,
         name: &str,
         mut design: Design,
         watcher: &dyn Watcher,
-    ) -> Result<Option<Self>> {
-        let (folder, mut intact) = (folder(replay.run, name)?, Vec::new());
+    ) -> Result<Self> {
+        let folder = folder(replay.run, name)?;
+        study::check_vacant(&folder)?;
         if design.screen {
-            (intact, design.active_types) =
-                Bench::new(replay, &design)?.find_active_types(watcher)?;
+            design.active_types = Bench::new(replay, &design)?.find_active_types(watcher)?;
             design
                 .active_types
                 .values_mut()
                 .for_each(|types| types.retain(|found| !design.organs.contains(found)));
+            design.choose_seeds();
             design.check_limits()?;
         }
-        design.touched = Bench::new(replay, &design)?.touched()?;
-        study::check_vacant(&folder)?;
-        let audit = Self::claim(name, &folder, &replay.run.folder, &design)?;
-        if audit.design != design {
-            return Ok(None);
-        }
-        // The intact trials come first in the design. Of shards that start together, one keeps them.
-        if let Some(journal) =
-            (!intact.is_empty()).then(|| audit.journal(Shard::WHOLE).ok()).flatten()
-        {
-            intact.iter().enumerate().try_for_each(|(at, measured)| journal.note(at, measured))?;
-        }
-        Ok(Some(audit))
+        design.touched = Bench::new(replay, &design)?.touched(watcher)?;
+        Self::claim(name, &folder, &replay.run.folder, &design)
     }
 
     pub fn open(run: &Run, name: &str) -> Result<Option<Self>> {

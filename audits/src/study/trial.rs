@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use organism_base::{Context, Result};
-use organism_connectome::inert;
+use organism_connectome::{inert, inline_id_files};
 use organism_harness::{Measure, Meter, Onlooker, Organism, Plan, run_block};
 use organism_kernel::{Fingerprint, Hasher};
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,15 @@ pub fn measures_for(asked: &[Measure]) -> Vec<Measure> {
         .map(|(_, measure)| measure.clone())
         .chain(asked.is_empty().then_some(Measure::Reward))
         .collect()
+}
+
+/// The same measures with the ids of any `id=@FILE` written out, so that they stand alone.
+pub fn with_ids(measures: &[Measure]) -> Result<Vec<Measure>> {
+    let inline = |measure: &Measure| match measure {
+        Measure::Rate(cells) => inline_id_files(cells, ".".as_ref()).map(Measure::Rate),
+        other => Ok(other.clone()),
+    };
+    measures.iter().map(inline).collect()
 }
 
 impl Measured {

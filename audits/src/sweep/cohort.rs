@@ -100,20 +100,18 @@ impl<'a> Cohort<'a> {
         let Some(circuit) = own.circuit().filter(|_| !self.design.recalibrate) else {
             return self.beside(own, experiment, None);
         };
-        let Experiment { seed, animal, ref wiring, .. } = experiment;
-        let is_same_animal = (seed, animal) == (own.experiment.seed, own.experiment.animal)
-            || animal.number == 0
-            || self.design.calibration_from.is_some();
-        let kept = match *wiring == own.experiment.wiring {
-            true => Some(circuit.calibration.clone()),
-            false => circuit.calibration.kept_for(&own.experiment.wiring, wiring).ok(),
-        };
+        let is_same_animal =
+            experiment.is_same_animal(&own.experiment) || self.design.calibration_from.is_some();
+        let kept = circuit.calibration.kept_through(&own.experiment.wiring, &experiment.wiring);
         let calibration = match kept.filter(|_| is_same_animal) {
             Some(kept) => Some(kept),
             // Other ports, or another individual, need their own, again of the unaltered self.
             None => {
+                let Experiment { seed, animal, wiring, connectome, .. } = experiment.clone();
+                let connectome =
+                    if is_same_animal { own.experiment.connectome.clone() } else { connectome };
                 let unaltered =
-                    Experiment { seed, animal, wiring: wiring.clone(), ..own.experiment.clone() };
+                    Experiment { seed, animal, wiring, connectome, ..own.experiment.clone() };
                 self.beside(own, unaltered, None)?
                     .circuit()
                     .map(|circuit| circuit.calibration.clone())
@@ -153,7 +151,7 @@ impl<'a> Cohort<'a> {
 
     fn live(&self, rig: &Rig, life: &Life, take: Take) -> Result<()> {
         let meter =
-            rig.meter(&self.design.measures, self.design.window, rig.experiment.steps_per_block)?;
+            rig.meter(&self.design.gauges, self.design.window, rig.experiment.steps_per_block)?;
         let mut organism = rig.organism()?;
         for (at, block) in life.trials.clone().zip(1..) {
             let mut measured = Measured::take(&mut organism, &rig.plan(block)?, &meter, &mut ())

@@ -35,6 +35,8 @@ pub struct Design {
     /// Whether each condition is calibrated anew.
     pub recalibrate: bool,
     pub measures: Vec<Measure>,
+    /// The same, with their ids written out.
+    pub gauges: Vec<Measure>,
     pub window: Option<Window>,
     /// The conditions' distinct cycles, each with its number of blocks.
     pub schedules: Vec<(Vec<String>, u64)>,
@@ -177,7 +179,9 @@ impl study::Design for Design {
         let fits = check_size(&self.axes, self.animals)? == self.conditions()
             && self.axes.iter().all(|axis| axis.labels.len() == axis.values.len());
         ensure!(
-            fits && blocks.is_some() && !self.measures.is_empty(),
+            fits && blocks.is_some()
+                && !self.measures.is_empty()
+                && self.measures.len() == self.gauges.len(),
             "its parts do not fit together"
         );
         check_trials(blocks.into_iter().flatten().fold(0, u64::saturating_add), self.animals)?;

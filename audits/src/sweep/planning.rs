@@ -12,7 +12,7 @@ use organism_scenarios::{Axis, Experiment, Mind, Provenance, Rig};
 use super::design::{Design, NAME, check_size, check_trials, settings};
 use super::inputs::{self, Inputs, Keep};
 use crate::statistics::Version;
-use crate::study::trial::measures_for;
+use crate::study::trial::{measures_for, with_ids};
 use crate::study::{Study, check_vacant};
 
 /// What a user asks for, beyond an experiment.
@@ -34,11 +34,15 @@ impl Request {
     /// Refuses what takes no network to refuse.
     pub fn check(&self, experiment: &Experiment) -> Result<()> {
         for (at, Axis { key, .. }) in self.axes.iter().enumerate() {
-            ensure!(self.axes[..at].iter().all(|other| other.key != *key), "{key} is varied twice");
+            let within =
+                |inner: &str, outer: &str| format!("{inner}.").starts_with(&format!("{outer}."));
             ensure!(
-                self.animals.is_none() || !["animal", "animal.number"].contains(&&**key),
-                "--animals sets animal.number"
+                self.axes[..at]
+                    .iter()
+                    .all(|other| !within(&other.key, key) && !within(key, &other.key)),
+                "{key} is varied twice"
             );
+            ensure!(!within("animal.number", key), "animals are varied with --animals");
         }
         let mut blocks = 0u64;
         for condition in 0..check_size(&self.axes, self.animals)? {
@@ -65,14 +69,21 @@ impl Request {
     fn design(&self, unaltered: &Rig, keep: Keep, watcher: &dyn Watcher) -> Result<Design> {
         let (mut inputs, measures) = (Inputs::of(unaltered, keep)?, measures_for(&self.measures));
         let (mut schedules, mut schedule_of, mut last) = (Vec::new(), Vec::new(), None);
+        let (gauges, mut noted) = (with_ids(&measures)?, unaltered.experiment.idle_settings()?);
         let conditions = check_size(&self.axes, self.animals)?;
         let counter = Counter::new(watcher, "conditions checked", conditions as u64);
         for condition in 0..conditions {
             let experiment = self.experiment(&unaltered.experiment, condition)?;
+            for idle in experiment.idle_rows() {
+                if !noted.contains(&idle) {
+                    watcher.note(&format!("note: in {}, {idle}", self.name(condition)));
+                    noted.push(idle);
+                }
+            }
             let schedule = (experiment.cycle.clone(), experiment.planned_blocks());
             let tried = || {
                 let rig = try_condition(unaltered, last.as_ref(), experiment, watcher)?;
-                rig.meter(&measures, self.window, rig.experiment.steps_per_block)?;
+                rig.meter(&gauges, self.window, rig.experiment.steps_per_block)?;
                 rig.experiment
                     .check_tested(&measures, rig.experiment.scheduled_situations().into_iter())?;
                 Result::<_>::Ok(rig)
@@ -91,6 +102,7 @@ impl Request {
             animals: self.animals,
             recalibrate: self.recalibrate,
             measures,
+            gauges,
             window: self.window,
             schedules,
             schedule_of,

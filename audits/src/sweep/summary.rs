@@ -1,6 +1,6 @@
 //! From a sweep's trials to means, intervals, and comparisons with its first condition.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use organism_base::counted;
 use organism_harness::Measure;
@@ -185,5 +185,25 @@ fn caveats(design: &Design, lives: &[Life], measured: &[Measured]) -> Vec<String
         .iter()
         .any(|network| !network.inhibits)
         .then(|| NOTHING_INHIBITS.into());
-    unsigned.into_iter().chain(by_condition.iter().take(LISTED).map(describe)).chain(more).collect()
+    unsigned
+        .into_iter()
+        .chain(idle_axes(design, lives, measured))
+        .chain(by_condition.iter().take(LISTED).map(describe))
+        .chain(more)
+        .collect()
+}
+
+/// A key that changes nothing would otherwise read as a null result.
+fn idle_axes(design: &Design, lives: &[Life], measured: &[Measured]) -> Vec<String> {
+    let is_idle = |axis: usize| {
+        let mut firsts = BTreeMap::new();
+        lives.iter().all(|life| {
+            let (mut others, own) = (design.labels(life.condition), &measured[life.trials.clone()]);
+            others.remove(axis);
+            *firsts.entry((others, life.animal)).or_insert(own) == own
+        })
+    };
+    let idle =
+        design.axes.iter().enumerate().filter(|(at, axis)| axis.values.len() > 1 && is_idle(*at));
+    idle.map(|(_, axis)| format!("Every value of {} gives the same actions and measures, to the bit. It may not apply to this experiment.", axis.key)).collect()
 }

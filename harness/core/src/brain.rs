@@ -108,6 +108,7 @@ impl<N: Number> Brain<N> {
     fn step_network(&mut self, reward: N) {
         let Self { director, encoder, kernel, stimulus, .. } = self;
         let held = director.scaled_at(director.tick()).any(|(target, _)| target.reinforcement);
+        let bypassed = director.scaled_at(director.tick()).any(|(target, _)| target.network);
         encoder.sense(&self.observation, director);
         let mut finished = false;
         while !finished {
@@ -117,7 +118,8 @@ impl<N: Number> Brain<N> {
             self.decoder.hear(kernel.output());
             self.plasticity.remember(kernel);
         }
-        self.decoder.finish_step();
+        let direct = bypassed.then(|| encoder.direct_levels(self.decoder.levels.len()));
+        self.decoder.finish_step(direct);
 
         self.steps = self.steps.wrapping_add(1);
         let error =

@@ -35,12 +35,15 @@ pub struct Target {
     pub signals: Vec<u32>,
     pub reinforcement: bool,
     pub motors: bool,
+    /// The network as a whole, as the way from inputs to read-outs.
+    pub network: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Effect {
     /// Multiplies the cells' outputs, the connections' weights and the signals, so that 0 silences
-    /// them. The reinforcement signal is held at zero, and the motors are shuffled.
+    /// them. The reinforcement signal is held at zero, the motors are shuffled, and in place of
+    /// the network each read-out follows the inputs that name it.
     Scale(f64),
     /// Makes the cells fire at Poisson times.
     Activate {
@@ -74,11 +77,12 @@ impl Target {
 
     /// Whether it has some cells, and nothing else.
     pub fn is_only_cells(&self) -> bool {
-        let Self { cells, connections, signals, reinforcement, motors } = self;
+        let Self { cells, connections, signals, reinforcement, motors, network } = self;
         !cells.is_empty()
             && connections.is_none()
             && signals.is_empty()
             && !reinforcement
             && !motors
+            && !network
     }
 }

@@ -104,11 +104,14 @@ impl<N: Number> Decoder<N> {
         }
     }
 
-    /// Moves the levels by what the step has brought.
-    pub fn finish_step(&mut self) {
-        for (level, listener) in self.levels.iter_mut().zip(&mut self.listeners) {
+    /// Moves the levels by what the step's spikes have brought, or towards `direct` ones in their place.
+    pub fn finish_step(&mut self, direct: Option<Vec<N>>) {
+        for (at, (level, listener)) in self.levels.iter_mut().zip(&mut self.listeners).enumerate() {
             let heard = core::mem::replace(&mut listener.heard, N::ZERO);
-            *level = level.towards(heard * listener.per_spike, listener.keep);
+            *level = level.towards(
+                direct.as_ref().map_or(heard * listener.per_spike, |direct| direct[at]),
+                listener.keep,
+            );
         }
     }
 
@@ -145,7 +148,7 @@ mod tests {
         let mut decoder = Decoder::<f64>::new(rows, &gait::commands(), 9).unwrap();
         let mut commands = vec![0.0; 4];
         decoder.hear(spikes.iter().map(|&cell| (cell, 1.0)));
-        decoder.finish_step();
+        decoder.finish_step(None);
         decoder.command(&mut commands);
         commands
     }

@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use alloc::{format, vec};
+use core::ops::Range;
 
 use organism_kernel::{Number, Stimulus, Stream, TICKS_PER_STEP};
 
@@ -24,6 +25,8 @@ struct Line<N> {
     zero: N,
     slope: N,
     cells: Vec<u32>,
+    /// Among all read-outs' channels, those that it is meant to move.
+    channels: Range<usize>,
     /// Whether an earlier line drives some of them too.
     shares_cells: bool,
     rates_hz: [N; LEVELS],
@@ -59,6 +62,7 @@ impl<N: Number> Encoder<N> {
                 zero: N::of(zero),
                 slope: N::of(input.gain / (full - zero)),
                 cells: drive.cells.clone(),
+                channels: own_channels(blueprint, name, at),
                 shares_cells: drive.cells.iter().filter(|&&cell| !driven.insert(cell)).count() > 0
                     && !repeats,
                 rates_hz: drive.rates_hz.map(N::of),
@@ -104,10 +108,8 @@ impl<N: Number> Encoder<N> {
         self.scale(director);
         let step = director.tick() / TICKS_PER_STEP as u64;
         for line in &self.lines {
-            let level =
-                ((self.values[line.place] - line.zero) * line.slope).within(N::ZERO, N::ONE);
-            // A muted signal drives nothing, even if zero lies within the input's range.
-            if level > N::ZERO && !self.muted.contains(&(line.place as u32)) {
+            let level = self.level(line);
+            if level > N::ZERO {
                 let (rate_hz, noise) =
                     (interpolate(&line.rates_hz, level), line.noise.branch(step));
                 match line.shares_cells {
@@ -116,6 +118,25 @@ impl<N: Number> Encoder<N> {
                 }
             }
         }
+    }
+
+    /// For each of this many channels, the sum of the levels of the inputs that name its read-out.
+    pub fn direct_levels(&self, channels: usize) -> Vec<N> {
+        let mut levels = vec![N::ZERO; channels];
+        for line in &self.lines {
+            levels[line.channels.clone()]
+                .iter_mut()
+                .for_each(|level| *level = *level + self.level(line));
+        }
+        levels
+    }
+
+    fn level(&self, line: &Line<N>) -> N {
+        // A muted signal drives nothing, even if zero lies within the input's range.
+        if self.muted.contains(&(line.place as u32)) {
+            return N::ZERO;
+        }
+        ((self.values[line.place] - line.zero) * line.slope).within(N::ZERO, N::ONE)
     }
 
     fn scale(&mut self, director: &Director<N>) {
@@ -129,6 +150,23 @@ impl<N: Number> Encoder<N> {
             self.muted.extend(target.signals.iter().filter(|_| factor == 0.0));
         }
     }
+}
+
+/// The channel on the same side for a number of a paired input, and otherwise all of its read-out's.
+fn own_channels(blueprint: &Blueprint, input: &str, number: usize) -> Range<usize> {
+    let (row, mut first) = (&blueprint.table.inputs[input], 0);
+    for (name, channels) in &blueprint.channels {
+        if row.readout.as_ref() == Some(name) {
+            let sided = row.paired && [blueprint.drives[input].len(), channels.len()] == [2, 2];
+            return if sided {
+                first + number..first + number + 1
+            } else {
+                first..first + channels.len()
+            };
+        }
+        first += channels.len();
+    }
+    0..0
 }
 
 fn interpolate<N: Number>(values: &[N; LEVELS], level: N) -> N {

@@ -18,4 +18,6 @@ pub enum Legacy {
     /// A block with no test, or one that ends before its event, succeeds. Headings that differ by
     /// whole turns count as the same.
     LenientTests,
+    /// A process may fail after its last answer, and is ended if it has not exited in time.
+    IgnoredExit,
 }

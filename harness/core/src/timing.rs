@@ -26,6 +26,17 @@ pub struct Pulses {
 }
 
 impl Timing {
+    /// Whether it changes only between steps of the network.
+    pub fn is_in_whole_steps(&self) -> bool {
+        let step = organism_kernel::TICKS_PER_STEP as u64;
+        let pulses = self.pulses.is_none_or(|Pulses { period, length }| {
+            period.is_multiple_of(step * PARTS_OF_TICK) && length.is_multiple_of(step)
+        });
+        pulses
+            && self.from.is_multiple_of(step)
+            && self.until.is_none_or(|until| until.is_multiple_of(step))
+    }
+
     /// Whether it is on in this tick, and the next tick at which that may change.
     pub fn at(&self, tick: u64) -> (bool, u64) {
         let until = self.until.unwrap_or(u64::MAX);

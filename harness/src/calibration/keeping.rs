@@ -6,6 +6,30 @@ use organism_core::{CalibrationMethod, WiringTable};
 use super::result::Calibration;
 
 impl Calibration {
+    /// The same as `kept_for`, where rates may differ too: an input's drive grows with its highest
+    /// rate, and nothing makes up for that.
+    pub fn kept_through(&self, theirs: &WiringTable, table: &WiringTable) -> Option<Self> {
+        if theirs == table {
+            return Some(self.clone());
+        }
+        let mut same_rates = table.clone();
+        for (name, input) in &mut same_rates.inputs {
+            input.max_rate_hz =
+                theirs.inputs.get(name).map_or(input.max_rate_hz, |their| their.max_rate_hz);
+        }
+        for (name, readout) in
+            same_rates.readouts.iter_mut().filter(|(_, readout)| readout.full_hz.is_some())
+        {
+            readout.full_hz = theirs.readouts.get(name).and_then(|their| their.full_hz);
+        }
+        let mut kept = self.kept_for(theirs, &same_rates).ok()?;
+        for (name, pathway) in &mut kept.inputs {
+            let factor = table.inputs[name].max_rate_hz / theirs.inputs[name].max_rate_hz;
+            pathway.rates_hz.as_flattened_mut().iter_mut().for_each(|rate_hz| *rate_hz *= factor);
+        }
+        Some(kept)
+    }
+
     /// What of it applies to `table`. It was made for `theirs`, and fails unless the ports are the same.
     pub fn kept_for(&self, theirs: &WiringTable, table: &WiringTable) -> Result<Self> {
         let mut calibration = self.clone();

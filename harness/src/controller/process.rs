@@ -26,6 +26,8 @@ pub struct Process {
     command: String,
     /// For each answer, and for its exit.
     timeout: Duration,
+    /// Whether it must exit well.
+    strict: bool,
     running: Option<Running>,
     line: String,
 }
@@ -42,9 +44,9 @@ struct Running {
 }
 
 impl Process {
-    /// Nothing is started yet. `timeout` is for each answer.
-    pub fn new(command: &str, timeout: Duration) -> Self {
-        Self { command: command.into(), timeout, running: None, line: String::new() }
+    /// Nothing is started yet. `timeout` is for each answer and, if it is `strict`, for a clean exit.
+    pub fn new(command: &str, timeout: Duration, strict: bool) -> Self {
+        Self { command: command.into(), timeout, strict, running: None, line: String::new() }
     }
 
     /// One exchange. The error says what the controller did.
@@ -140,7 +142,7 @@ impl Controller for Process {
 
     fn end(&mut self) -> Result<()> {
         let Some(running) = &mut self.running else { return Ok(()) };
-        let status = running.wait(self.timeout);
+        let status = running.wait(if self.strict { self.timeout } else { Duration::from_secs(2) });
         // An answer left over means that every answer since some step was a step late.
         if String::from_utf8_lossy(&running.unread).lines().any(|line| numbers(line).is_ok())
             || running.unread.len() > MAX_LINE_BYTES
@@ -148,6 +150,7 @@ impl Controller for Process {
             return Err(self.fault(SURPLUS));
         }
         match status {
+            _ if !self.strict => {}
             Some(true) => {}
             Some(false) => return Err(self.fault("failed after its last answer")),
             None => {
@@ -163,7 +166,7 @@ impl Controller for Process {
 
     fn copy(&self) -> Result<Box<dyn Controller>> {
         ensure!(self.running.is_none(), "{CANNOT_COPY}");
-        Ok(Box::new(Self::new(&self.command, self.timeout)))
+        Ok(Box::new(Self::new(&self.command, self.timeout, self.strict)))
     }
 
     fn fault(&mut self, what: &str) -> Error {

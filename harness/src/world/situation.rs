@@ -41,6 +41,17 @@ impl Varying {
         low + (high - low) * unit
     }
 
+    /// The same, leaving out the values that are smaller in size than `least`, unless all are.
+    pub fn at_least(self, least: f64, unit: f64) -> f64 {
+        let [low, high] = self.bounds();
+        let (below, above) = ((high.min(-least) - low).max(0.0), (high - low.max(least)).max(0.0));
+        match unit * (below + above) {
+            _ if least == 0.0 || below + above == 0.0 => self.at(unit),
+            along if along < below => low + along,
+            along => low.max(least) + along - below,
+        }
+    }
+
     /// An error that names the setting, unless all that it can draw lies from `low` to `high`.
     pub fn check(name: &str, value: Self, low: f64, high: f64) -> Result<()> {
         let [from, to] = value.bounds();
@@ -111,6 +122,9 @@ pub struct Source {
     pub distance_m: Varying,
     #[serde(default)]
     pub bearing_deg: Varying,
+    /// A range of bearings leaves out those nearer than this to straight ahead, if it has others.
+    #[serde(default)]
+    pub aside_deg: f64,
     /// Whether a bright beacon marks it.
     #[serde(default)]
     pub visible: bool,
@@ -249,7 +263,7 @@ impl Situation {
         Varying::check("lights_out_s", self.lights_out_s.unwrap_or_default(), 0.0, 1e6)?;
         for source in sources {
             ranges!(Varying::check, source, distance_m: 0..1000, bearing_deg: -360..360)
-                .and(ranges!(within, source, sugar_m: 0..1000, strength: 0..1e6))
+                .and(ranges!(within, source, aside_deg: 0..180, sugar_m: 0..1000, strength: 0..1e6))
                 .context("sources")?;
         }
         for post in obstacles {

@@ -92,7 +92,7 @@ pub fn all(audit: &Audit, results: &Results) -> Result<Vec<Figure>> {
                 "{rest} The organs are {}. {}Each comparison has {} of {}.",
                 results.verb,
                 results.times,
-                counted(results.seeds, "seed"),
+                results.units,
                 counted(results.steps, "step")
             ),
             organs: own.into_iter().filter(|effect| effect.control == 0).collect(),
@@ -157,9 +157,13 @@ impl<'a> Drawing<'a> {
         self.organs.iter().copied().filter(|effect| wanted(effect)).collect()
     }
 
+    fn is_tested(&self) -> bool {
+        self.audit.design.seeds > self.audit.design.seeds_per_unit()
+    }
+
     /// What the dots and lines mean. One seed gives neither an interval nor a test.
     fn dots(&self) -> &str {
-        if self.results.seeds > 1 { DOTS } else { "Nothing is tested." }
+        if self.is_tested() { DOTS } else { "Nothing is tested." }
     }
 
     fn last(&self) -> u64 {
@@ -181,14 +185,14 @@ impl<'a> Drawing<'a> {
                     });
                     found.first().map_or(Tile::Missing, |row| match row.outcome {
                         Outcome::Effect => Tile::Value(row.effect),
-                        Outcome::NoDetectableEffect if row.seeds == 1 => Tile::Value(row.effect),
+                        Outcome::NoDetectableEffect if !self.is_tested() => Tile::Value(row.effect),
                         Outcome::NoDetectableEffect => Tile::Doubtful(row.effect),
                         Outcome::Identical => Tile::Identical,
                     })
                 },
             )
         };
-        let chance = if self.results.seeds > 1 {
+        let chance = if self.is_tested() {
             "A value in brackets differs, but could be chance."
         } else {
             self.dots()
@@ -232,7 +236,7 @@ impl<'a> Drawing<'a> {
         let panels = labels
             .iter()
             .filter(|_| {
-                self.results.seeds > 1
+                self.is_tested()
                     && self.organs.iter().all(|row| row.fraction == self.organs[0].fraction)
             })
             .map(panel)
@@ -275,7 +279,7 @@ impl<'a> Drawing<'a> {
             }
             .draw()
         };
-        let bands = if self.results.seeds > 1 { " Bands are 95% intervals." } else { "" };
+        let bands = if self.is_tested() { " Bands are 95% intervals." } else { "" };
         let caption = format!(
             "The organism is {}.{bands} Curves that are identical to the bit are left out.{rest}",
             stage(self.last())
@@ -376,13 +380,16 @@ impl<'a> Drawing<'a> {
             .results
             .effects
             .iter()
-            .filter(|row| row.control == 1 && row.checkpoint == 0 && row.measure() == self.measure)
+            .filter(|row| {
+                row.control == 1 && row.checkpoint == self.ends[0] && row.measure() == self.measure
+            })
             .collect();
         let caption = format!(
-            "On a fresh organism; beside each control is its rate of success. Each seed has its own rewiring, calibrated as the real wiring is, and its own random lesion, of an organ's size. At most the {MAX_ROWS} largest are shown. {}",
+            "The organism is {}; beside each control is its rate of success. A direct wire has no network, and \"ports only\" only the cells that inputs drive and read-outs hear. A rewiring or a random lesion is drawn anew for each seed. At most the {MAX_ROWS} largest are shown. {}",
+            stage(self.ends[0]),
             self.dots()
         );
-        Ok(self.figure("controls", "Null controls", &caption, self.by_situation(&rows, MAX_ROWS)?))
+        Ok(self.figure("controls", "Controls", &caption, self.by_situation(&rows, MAX_ROWS)?))
     }
 
     fn shapley(&self) -> Result<Figure> {
@@ -419,7 +426,7 @@ impl<'a> Drawing<'a> {
         };
         let panels =
             self.ends.iter().filter(|_| !shares.is_empty()).map(panel).collect::<Result<_>>()?;
-        let chance = if self.results.seeds > 1 {
+        let chance = if self.is_tested() {
             "A value is in brackets if its 95% interval holds zero."
         } else {
             self.dots()

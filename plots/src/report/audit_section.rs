@@ -1,6 +1,6 @@
 //! One audit's part of the report, and what it shows in plain sentences.
 
-use organism_audits::audit::{Audit, Effect, Outcome, Results};
+use organism_audits::audit::{Audit, Effect, Finding, Outcome, Results};
 use organism_audits::study::trial::Measured;
 use organism_base::{Result, counted, shortened};
 use serde::Serialize;
@@ -23,6 +23,7 @@ pub struct AuditSection {
     pub figures: Vec<Figure>,
     name: String,
     verb: String,
+    findings: Vec<Finding>,
     protocol: String,
     /// A subject, and what is said of it.
     sentences: Vec<(String, String)>,
@@ -40,11 +41,12 @@ impl AuditSection {
             figures: audit_figures::all(&audit, &results)?,
             name: audit.name.clone(),
             verb: results.verb.clone(),
+            findings: results.findings(),
             protocol: format!(
                 "{} of {}, with {} for each comparison. The organs are {}. {}{few}",
                 counted(results.cells, "block"),
                 counted(results.steps, "step"),
-                counted(results.seeds, "seed"),
+                results.units,
                 results.verb,
                 results.times
             ),
@@ -114,7 +116,10 @@ fn describe(rows: &[&Effect], verb: &str) -> String {
         _ => "Scaling it",
     };
     let measure = shortened(&rows[0].measure().to_string(), 60);
-    let found = |row: &Effect| row.outcome == Outcome::Effect;
+    // A row can be an effect by its success alone.
+    let moves =
+        |row: &Effect| row.ci_low.zip(row.ci_high).is_none_or(|(low, high)| low * high > 0.0);
+    let found = |row: &Effect| row.outcome == Outcome::Effect && moves(row);
     let doubtful = rows
         .iter()
         .find(|row| row.outcome == Outcome::NoDetectableEffect && row.effect.abs() >= 0.1);
@@ -126,6 +131,8 @@ fn describe(rows: &[&Effect], verb: &str) -> String {
             .map(|list| format!("{doing} lowers {measure} in {list}.")),
         listed(&|row| found(row) && row.effect > 0.0, 3)
             .map(|list| format!("{doing} raises {measure} in {list}.")),
+        listed(&|row| row.outcome == Outcome::Effect && !moves(row), 3)
+            .map(|list| format!("{doing} changes the outcome in {list}.")),
         listed(&|row| row.outcome == Outcome::NoDetectableEffect, 0)
             .map(|list| format!("No effect was detected in {list}{although}.")),
         listed(&|row| row.outcome == Outcome::Identical, 0)

@@ -68,6 +68,7 @@ pub fn of_blocks(replay: &Replay, more: &[u64]) -> Result<(Vec<Showing>, Vec<Epi
 pub fn of_lesions(replay: &Replay, audits: &[AuditSection]) -> Result<Vec<Showing>> {
     let effects = audits
         .iter()
+        .filter(|section| !section.audit.design.open_loop)
         .flat_map(|section| section.results.effects.iter().map(move |effect| (section, effect)));
     let mut effects: Vec<_> = effects
         .filter(|(_, effect)| effect.control == 0 && effect.outcome != Outcome::Identical)

@@ -29,9 +29,13 @@ pub struct Arguments {
     /// The folder under audits/. Alone, it means that audit as it stands [default: organs]
     #[arg(long)]
     name: Option<String>,
-    /// Scenes for each comparison [default: 10]
+    /// Scenes for each comparison, or for each animal [default: 10, or as many more as the number of
+    /// rows needs; one for each animal]
     #[arg(long, value_name = "N")]
     seeds: Option<u32>,
+    /// Test this many fresh animals, each with its own synapse counts. The animal is then the unit
+    #[arg(long, value_name = "N")]
+    animals: Option<u32>,
     /// Steps in each block [default: the experiment's]
     #[arg(long, value_name = "N")]
     steps: Option<u32>,
@@ -57,7 +61,7 @@ pub struct Arguments {
     /// Cut each cell type that fires, in turn, and rank them
     #[arg(long)]
     screen: bool,
-    /// Add null models: no brain, two rewirings, and random lesions of each organ's size
+    /// Add null models: no brain, rewirings, and random lesions as active as each organ
     #[arg(long)]
     controls: bool,
     /// Cut every combination of the organs, and give exact Shapley values
@@ -71,12 +75,13 @@ pub struct Arguments {
     cluster: ClusterOptions,
 }
 
-/// How many of a screen's rows are printed for each situation and checkpoint.
-const SCREEN_ROWS: usize = 10;
+/// How many rows are printed.
+const SHOWN_ROWS: usize = 12;
 
 pub fn execute(arguments: Arguments, terminal: &Terminal) -> Result<Reply> {
     let request = AuditRequest {
         seeds: arguments.seeds,
+        animals: arguments.animals,
         steps: arguments.steps,
         organs: arguments.organ,
         situations: arguments.situation,
@@ -122,26 +127,27 @@ pub fn execute(arguments: Arguments, terminal: &Terminal) -> Result<Reply> {
     let mut lines =
         vec![format!("audit {} of {}", results.name, run.manifest.describe_controller())];
     lines.extend(run.caveats(&run.events()?).iter().map(|caveat| format!("CAVEAT: {caveat}")));
+    let findings = results.findings();
+    for finding in &findings {
+        lines.extend([String::new(), finding.situation.clone()]);
+        lines.extend(finding.sentences.iter().map(|sentence| format!("  {sentence}")));
+    }
     lines.extend(tables(&results));
     lines.push(format!(
         "Every row is in {}.",
         run.path(&format!("audits/{}/effects.csv", results.name)).display()
     ));
-    Ok(Reply::done(lines, serde_json::to_value(&results)?))
+    let mut reply = Reply::done(lines, serde_json::to_value(&results)?);
+    reply.extend(json!({ "findings": findings }));
+    Ok(reply)
 }
 
 fn tables(results: &AuditResults) -> Vec<String> {
-    let differing = |rows: &[Effect]| {
-        rows.iter().filter(|row| row.outcome != Outcome::Identical).cloned().collect::<Vec<_>>()
-    };
-    let rows: Vec<Effect> = match results.screen {
-        true => (results.effects.chunk_by(|a, b| {
-            (&a.situation, a.checkpoint, a.measure()) == (&b.situation, b.checkpoint, b.measure())
-        }))
-        .flat_map(|ranked| differing(ranked).into_iter().take(SCREEN_ROWS))
-        .collect(),
-        false => differing(&results.effects),
-    };
+    let mut rows: Vec<&Effect> =
+        results.effects.iter().filter(|row| row.outcome != Outcome::Identical).collect();
+    let rank = |row: &Effect| (row.control == 0, row.outcome == Outcome::Effect, row.effect.abs());
+    rows.sort_by(|a, b| rank(b).partial_cmp(&rank(a)).unwrap_or(std::cmp::Ordering::Equal));
+    rows.truncate(SHOWN_ROWS);
     let row = |row: &Effect| {
         let success = row
             .intact_success
@@ -152,7 +158,10 @@ fn tables(results: &AuditResults) -> Vec<String> {
             row.situation.clone(),
             shortened(&row.measure().to_string(), 40),
             row.checkpoint.to_string(),
-            row.cells.map_or("-".into(), |cells| cells.to_string()),
+            row.cells
+                .zip(row.port_cells)
+                .map_or("-".into(), |(cells, ports)| format!("{cells} ({ports})")),
+            row.also_cut.clone().unwrap_or_default(),
             decimal(row.intact, 3, false),
             decimal(row.cut, 3, false),
             decimal(row.effect, 3, true),
@@ -167,7 +176,8 @@ fn tables(results: &AuditResults) -> Vec<String> {
         "situation",
         "measure",
         "checkpoint",
-        "cells",
+        "cells (ports)",
+        "also cut",
         "intact",
         &results.verb,
         "effect",
@@ -177,8 +187,12 @@ fn tables(results: &AuditResults) -> Vec<String> {
         "outcome",
     ];
     let count = |outcome| results.effects.iter().filter(|row| row.outcome == outcome).count();
-    let mut lines =
-        vec![String::new(), output::table(&header, 3, rows.iter().map(row)), String::new()];
+    let mut lines = vec![
+        String::new(),
+        "The largest changes:".into(),
+        output::table(&header, 3, rows.into_iter().map(row)),
+        String::new(),
+    ];
     if !results.shapley.is_empty() {
         let games = results.shapley.chunk_by(|a, b| {
             (&a.situation, a.checkpoint, &a.measure) == (&b.situation, b.checkpoint, &b.measure)
@@ -201,9 +215,9 @@ fn tables(results: &AuditResults) -> Vec<String> {
         lines.extend([output::table(&header, 2, rows), String::new()]);
     }
     lines.push(format!(
-        "{}Over {} of {}: {}, {} with no detectable effect, and {} identical to the bit (not listed).",
+        "{}Over {} of {}: {}, {} with no detectable effect, and {} identical to the bit.",
         results.times,
-        counted(results.seeds, "seed"),
+        results.units,
         counted(results.steps, "step"),
         counted(count(Outcome::Effect), "effect"),
         count(Outcome::NoDetectableEffect),

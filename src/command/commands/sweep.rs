@@ -147,13 +147,20 @@ fn describe(sweep: &Sweep, results: &SweepResults) -> Result<Reply> {
         ];
         [row.condition.to_string()].into_iter().chain(labels).chain(numbers).collect()
     };
-    let (folder, network) = (quoted(&sweep.folder), sweep.design.inputs.networks.first());
+    let origins: std::collections::BTreeSet<String> = sweep
+        .design
+        .inputs
+        .networks
+        .iter()
+        .map(|network| format!("; {}", network.origin))
+        .collect();
+    let folder = quoted(&sweep.folder);
     let mut lines = vec![format!(
         "sweep {folder}: {} by {}, {}{}",
         counted(conditions, "condition"),
         counted(animals, "animal"),
         counted(trials, "block"),
-        network.map_or(String::new(), |network| format!(", on {}", network.origin))
+        String::from_iter(origins)
     )];
     lines.extend(caveats.iter().map(|caveat| format!("CAVEAT: {caveat}")));
     lines.extend([

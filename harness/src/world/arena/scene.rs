@@ -100,7 +100,11 @@ impl Scene {
                     "source",
                     at,
                     source.distance_m,
-                    source.bearing_deg,
+                    Varying::Fixed(
+                        source
+                            .bearing_deg
+                            .at_least(source.aside_deg, unit(&format!("source bearing {at}"))),
+                    ),
                     Varying::Fixed(source.sugar_m),
                 ),
                 visible: source.visible,
