@@ -85,7 +85,9 @@ pub struct Sufficient {
     pub types: Vec<String>,
     /// The targets' mean rate with only those.
     pub rate_hz: f64,
-    /// Whether that is 80% of what the sources add to their rate. If not, no small set was found.
+    /// The same with the sources silenced too.
+    pub without_sources_hz: f64,
+    /// Whether the gap is 80% of what the sources add in the whole brain. If not, no small set was found.
     pub suffices: bool,
 }
 
@@ -93,7 +95,7 @@ pub struct Sufficient {
 pub fn pathways(replay: &Replay, request: &Request, watcher: &dyn Watcher) -> Result<Pathways> {
     let Request { from, to, situation, top, .. } = request;
     let measure = Measure::Rate(to.clone());
-    let design = |organs: Vec<String>, only: Option<Condition>| -> Result<Design> {
+    let design = |organs: Vec<String>, only: Option<[Condition; 2]>| -> Result<Design> {
         let asked = AuditRequest {
             organs,
             situations: vec![situation.clone()],
@@ -104,7 +106,7 @@ pub fn pathways(replay: &Replay, request: &Request, watcher: &dyn Watcher) -> Re
         };
         let mut design = Design { open_loop: true, ..Design::new(replay, &asked)? };
         design.conditions.retain(|condition| !condition.is_control());
-        design.conditions.extend(only);
+        design.conditions.extend(only.into_iter().flatten());
         Ok(design)
     };
     let scope = circuit(replay.rig)?.scope();
@@ -129,16 +131,22 @@ pub fn pathways(replay: &Replay, request: &Request, watcher: &dyn Watcher) -> Re
             .try_out(condition)
             .map(|trials| mean(&Vec::from_iter(trials.iter().map(|trial| trial.values[0]))))
     };
-    let only = |set: &[&Relay]| Condition::Only {
-        keep: [from, to]
+    // With the sources and without, since the targets may have a drive of their own.
+    let only = |set: &[&Relay]| {
+        let keep: Vec<String> = [from, to]
             .into_iter()
             .chain(set.iter().map(|relay| &relay.selector))
             .cloned()
-            .collect(),
+            .collect();
+        [keep.clone(), keep[1..].into()].map(|keep| Condition::Only { keep })
+    };
+    let passed_hz = |set: &[&Relay]| {
+        let [with, without] = only(set);
+        Result::<_>::Ok(rate_hz(with)? - rate_hz(without)?)
     };
     let given_hz = rate_hz(Condition::Intact)? - rate_hz(Condition::cutting(vec![from.clone()]))?;
     let set = (given_hz > 0.0)
-        .then(|| smallest_set(&relays, |set| Ok(rate_hz(only(set))? >= ENOUGH * given_hz)))
+        .then(|| smallest_set(&relays, |set| Ok(passed_hz(set)? >= ENOUGH * given_hz)))
         .transpose()?;
 
     let cuts = relays
@@ -153,12 +161,13 @@ pub fn pathways(replay: &Replay, request: &Request, watcher: &dyn Watcher) -> Re
     audit.compute(replay, Shard::WHOLE, watcher)?;
     let effects = audit.merge(1)?.effects;
 
-    let (without, kept) = (&effects[0], &effects[effects.len() - 1]);
+    let (without, kept) = (&effects[0], &effects[effects.len().saturating_sub(2)..]);
     let cut = |selector: &String| effects.iter().find(|row| row.organ == *selector).cloned();
     let sufficient = set.map(|set| Sufficient {
         types: set.iter().map(|relay| relay.cell_type.clone()).collect(),
-        rate_hz: kept.cut,
-        suffices: kept.cut >= ENOUGH * -without.effect,
+        rate_hz: kept[0].cut,
+        without_sources_hz: kept[1].cut,
+        suffices: kept[0].cut - kept[1].cut >= ENOUGH * -without.effect,
     });
     Ok(Pathways {
         audit: audit.name,

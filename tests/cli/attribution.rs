@@ -102,6 +102,10 @@ fn the_rule_for_readouts_works_on_the_real_wiring_and_is_given_to_a_rewired_one(
         row(&audit, "rewired, read-outs chosen again")["cut"]
             != row(&audit, "rewired by super-class")["cut"]
     );
+    assert_eq!(
+        row(&audit, "rewired, read-outs chosen again")["intact"],
+        row(&audit, "read-outs chosen again")["cut"]
+    );
     let random = row(&audit, "random like type=PVLP137");
     assert_eq!(
         (&random["cells"], number(&random["identical"])),
@@ -121,8 +125,8 @@ fn planted() -> Desk {
         (4, 5, 90),
         (5, 3, 12),
         (0, 6, 200),
-        (0, 7, 25),
-        (7, 3, -10),
+        (0, 7, 45),
+        (7, 3, -20),
     ];
     let cells = |kind: usize| 10 * kind + 1..10 * kind + 5;
     let edges = links.iter().flat_map(|&(from, to, count)| {
@@ -183,6 +187,10 @@ fn pathways_finds_a_planted_one_and_not_the_busy_decoys() {
     );
     assert!(desk.text("r/audits/pathways/circuit.svg").contains("brake"));
     desk.ok("verify r --audit pathways");
+    // The target's own drive is not put down to the sources.
+    desk.ok("run e.toml --set activations.1.cells=type=target --out driven");
+    let driven = desk.ok("pathways driven --from type=source --to type=target --situation rest");
+    assert_eq!(items(&driven["sufficient"]["types"]).len(), 2, "{driven}");
     desk.ok("report r");
 
     let backwards = desk.ok("pathways r --from type=target --to type=source --situation rest");

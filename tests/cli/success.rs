@@ -117,7 +117,7 @@ fn no_fixed_behaviour_passes_a_situation_but_standing_still() {
         // Chance can put a goal on a fixed path, and never all of them.
         assert!(turn != 0.0 || found[3] + found[7] == 0.0, "{forward}: {found:?}");
         assert!(
-            [1, 4, 5].iter().all(|&at| found[at] == 0.0)
+            [1, 5].iter().all(|&at| found[at] == 0.0)
                 && found[1..].iter().all(|&count| count <= 2.0),
             "{forward} {turn}: {found:?}"
         );

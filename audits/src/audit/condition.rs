@@ -91,6 +91,17 @@ impl Condition {
         )
     }
 
+    /// What it is compared with. A rewired network whose read-outs were chosen again is held against
+    /// the real one under the same rule.
+    pub fn baseline(&self) -> Self {
+        match self {
+            Self::ChosenAgain { keeping } if *keeping != Rewiring::None => {
+                Self::ChosenAgain { keeping: Rewiring::None }
+            }
+            _ => Self::Intact,
+        }
+    }
+
     /// Whether it has another network or other read-outs than the run, and so starts fresh.
     pub fn has_other_wiring(&self) -> bool {
         matches!(self, Self::Rewired { .. } | Self::ChosenAgain { .. })

@@ -174,6 +174,11 @@ impl Design {
         own == *asked
     }
 
+    /// Whether it has rows of reward that also test success.
+    pub fn tests_success(&self) -> bool {
+        self.statistics > Version::FIRST && self.measures.contains(&Measure::Reward)
+    }
+
     /// How many seeds make one unit of the statistics.
     pub fn seeds_per_unit(&self) -> u32 {
         self.animals.map_or(1, |animals| self.seeds / animals)

@@ -74,9 +74,17 @@ pub struct Effect {
     /// Whether actions and motion are the same to the bit, whatever the measure.
     #[serde(skip)]
     pub same_motion: bool,
+    /// Whether it is as clear as so few units can make it, and still no effect.
+    #[serde(skip)]
+    pub thwarted: bool,
 }
 
 impl Effect {
+    /// How many its `p` covers.
+    fn tests(&self) -> usize {
+        1 + usize::from(self.p_success.flatten().is_some())
+    }
+
     /// What `intact`, `cut` and `effect` are values of.
     pub fn measure(&self) -> &Measure {
         self.measure.as_ref().unwrap_or(&Measure::Reward)
@@ -166,7 +174,10 @@ impl Results {
             Condition::Lesion { fraction, activate_hz, .. } => {
                 (*fraction, *activate_hz) == (1.0, None)
             }
-            condition => matches!(condition, Condition::Intact | Condition::Combination { .. }),
+            condition => matches!(
+                condition,
+                Condition::Intact | Condition::Combination { .. } | Condition::ChosenAgain { .. }
+            ),
         });
         let key = |condition: &Condition| (*condition == Condition::Intact, condition.label());
         let by_cut: BTreeMap<_, _> = whole
@@ -186,12 +197,12 @@ impl Results {
                     design,
                     measure,
                     trial,
-                    find(&Condition::Intact, trial.situation, trial.checkpoint)?,
+                    find(&trial.condition.baseline(), trial.situation, trial.checkpoint)?,
                     cut,
                 )
             }));
         }
-        correct(&mut effects);
+        correct(&mut effects, design.seeds / design.seeds_per_unit());
         if design.screen {
             let place = |effect: &Effect| {
                 (
@@ -226,7 +237,7 @@ impl Results {
             steps: design.steps,
             cells: measured.len(),
             altered: design.altered,
-            seeds_needed: seeds_needed(design, &effects),
+            seeds_needed: seeds_needed(&effects),
             effects,
             shapley: shares,
             trials_sha256: (design.statistics > Version::FIRST).then_some(seal),
@@ -270,13 +281,15 @@ fn effect(
     let identical = same_motion && before == after;
     let touched =
         is_recent.then(|| design.touched.get(&trial.condition.key()).cloned().unwrap_or_default());
-    let bounds = if identical { Some([0.0; 2]) } else { interval(&differences) };
-    // Successes that never differed have no spread, and still leave room for an effect.
-    let least = if *measure == Measure::Success && !identical {
-        unseen_share(differences.len())
-    } else {
-        0.0
-    };
+    let mut bounds = if identical { Some([0.0; 2]) } else { interval(&differences) };
+    if *measure == Measure::Success
+        && !identical
+        && differences.iter().all(|&own| own == differences[0])
+    {
+        // Successes that all agree have no spread, and still leave room for others.
+        let room = unseen_share(differences.len());
+        bounds = bounds.map(|[low, high]| [(low - room).max(-1.0), (high + room).min(1.0)]);
+    }
     let p = if identical { 1.0 } else { design.statistics.p(&differences) };
     let (fraction, activate_hz) = trial.condition.dose();
     Some(Effect {
@@ -305,16 +318,16 @@ fn effect(
         connections: touched.as_ref().map(|touched| touched.connections),
         also_cut: touched.map(|touched| touched.also_cut.join(" + ")),
         p_success: is_recent.then_some(p_success),
-        ruled_out: is_recent
-            .then(|| bounds.map(|[low, high]| low.abs().max(high.abs()).max(least))),
+        ruled_out: is_recent.then(|| bounds.map(|[low, high]| low.abs().max(high.abs()))),
         animals: is_recent.then_some(design.animals.unwrap_or(1)),
         same_motion,
+        thwarted: false,
     })
 }
 
 /// Corrects the organs' rows as one family and the controls' as another, so that asking for
 /// controls changes no organ's outcome. An identical row could never be a discovery, and is in neither.
-fn correct(effects: &mut [Effect]) {
+fn correct(effects: &mut [Effect], units: u32) {
     for control in [0, 1] {
         let mut family: Vec<_> =
             effects.iter_mut().filter(|row| (row.control, row.identical) == (control, 0)).collect();
@@ -322,6 +335,7 @@ fn correct(effects: &mut [Effect]) {
         for (row, q) in family.iter_mut().zip(false_discovery(&p)) {
             (row.q, row.outcome) =
                 (q, if q < LEVEL { Outcome::Effect } else { Outcome::NoDetectableEffect });
+            row.thwarted = q >= LEVEL && row.p <= row.tests() as f64 * least_p(units);
             row.ruled_out.iter_mut().for_each(|size| *size = size.filter(|_| q >= LEVEL));
         }
     }
@@ -357,12 +371,7 @@ fn share_out(
     Some(design.organs.iter().enumerate().map(share).collect())
 }
 
-fn seeds_needed(design: &Design, effects: &[Effect]) -> Option<u32> {
-    let units = design.seeds / design.seeds_per_unit();
-    let tests = |row: &Effect| if row.p_success.flatten().is_some() { 2 } else { 1 };
-    let tested: Vec<&Effect> = effects.iter().filter(|row| row.identical == 0).collect();
-    let is_thwarted = |row: &&&Effect| {
-        row.outcome == Outcome::NoDetectableEffect && row.p <= tests(row) as f64 * least_p(units)
-    };
-    tested.iter().filter(is_thwarted).map(|row| units_needed(tests(row) * tested.len())).max()
+fn seeds_needed(effects: &[Effect]) -> Option<u32> {
+    let family = effects.iter().filter(|row| row.identical == 0).count();
+    effects.iter().filter(|row| row.thwarted).map(|row| units_needed(row.tests() * family)).max()
 }

@@ -1,6 +1,7 @@
 //! What an audit comes to, in words: for each situation, where each effect lies.
 
 use organism_base::{counted, decimal, shortened};
+use organism_connectome::Rewiring;
 use organism_harness::Measure;
 use serde::Serialize;
 
@@ -41,7 +42,12 @@ impl Results {
             match findings.iter_mut().find(|finding| finding.situation == situation) {
                 Some(finding) => finding.sentences.extend(sentences),
                 None => {
-                    sentences.extend(unheard(&own).into_iter().chain(of_controls(&own)));
+                    sentences.extend(
+                        unheard(&own)
+                            .into_iter()
+                            .chain(self.of_controls(&own))
+                            .chain(self.of_nulls(situation, measure)),
+                    );
                     findings.push(Finding { situation: situation.into(), sentences });
                 }
             }
@@ -71,8 +77,20 @@ impl Results {
             }),
         );
 
-        let doubtful: Vec<&Effect> =
-            organs().filter(|row| row.outcome == Outcome::NoDetectableEffect).collect();
+        let (mut untested, doubtful): (Vec<&Effect>, Vec<&Effect>) = organs()
+            .filter(|row| row.outcome == Outcome::NoDetectableEffect)
+            .partition(|row| row.thwarted);
+        untested.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
+        let told = |row: &&Effect| {
+            format!(
+                "{} {}: {}, over too few to test ({}).",
+                shortened(&row.label(), 80),
+                self.verb,
+                change(row),
+                self.units
+            )
+        };
+        sentences.extend(untested.iter().take(MOST).map(told));
         if let Some(first) = doubtful.first() {
             let names = match doubtful.len() > MOST {
                 true => format!("{} others", doubtful.len()),
@@ -85,7 +103,7 @@ impl Results {
             });
             sentences
                 .push(format!("No effect on {} is detected for {names}{bound}.", first.measure()));
-        } else if found.is_empty() && organs().next().is_some() {
+        } else if sentences.is_empty() && organs().next().is_some() {
             sentences.push(format!("No organ changes one bit of {}.", rows[0].measure()));
         }
         sentences
@@ -134,8 +152,21 @@ fn place(row: &Effect, rows: &[&Effect]) -> String {
     let others = counted(cells - ports, "other cell");
     let place = match control(rows, Condition::ExceptPorts { organ: organ(), activate_hz: None }) {
         _ if ports == 0 => "It lies in the wiring between the ports".into(),
-        _ if ports == cells => {
+        _ if ports == cells && row.fraction == 1.0 => {
             "It lies in the ports, which we chose: all its cells are ports".into()
+        }
+        // The control is of the whole organ.
+        Some(_) if row.fraction != 1.0 => {
+            format!("Up to {ports} of these {cells} cells are ports, which we chose")
+        }
+        Some(rest) if rest.thwarted => format!(
+            "{ports} of its {cells} cells are ports, and there are too few units to tell their part"
+        ),
+        Some(rest) if rest.outcome == Outcome::Effect && rest.effect * row.effect < 0.0 => {
+            format!(
+                "It lies in its {}, which we chose; its {others} alone work the other way",
+                counted(ports, "port cell")
+            )
         }
         Some(rest) if rest.outcome == Outcome::Effect => format!(
             "It lies at least partly in the wiring between the ports: its {others} alone give {}",
@@ -173,26 +204,82 @@ fn unheard(rows: &[&Effect]) -> Vec<String> {
     silent.take(MOST).map(told).collect()
 }
 
-fn of_controls(rows: &[&Effect]) -> Vec<String> {
-    // Only reward and success have a better and a worse.
-    let is_score = |row: &Effect| row.measure().is_always_taken();
-    let is_worse =
-        |row: &Effect| match row.intact_success.zip(row.cut_success).filter(|_| is_score(row)) {
-            Some((intact, cut)) if cut != intact => cut < intact && row.outcome == Outcome::Effect,
-            Some(_) => false,
-            None => row.outcome == Outcome::Effect && (row.effect < 0.0 || !is_score(row)),
+/// Whether a control does less well than what it is compared with, by success if that is tested.
+fn falls_short(row: &Effect) -> bool {
+    let is_lower = row
+        .intact_success
+        .zip(row.cut_success)
+        .map_or(row.effect < 0.0, |(intact, cut)| cut < intact);
+    is_lower && row.outcome == Outcome::Effect
+}
+
+impl Results {
+    /// A verdict needs a task that the intact organism does, and enough units to test.
+    fn of_controls(&self, rows: &[&Effect]) -> Vec<String> {
+        let has_task = |row: &&Effect| {
+            row.measure().is_always_taken()
+                && row.intact_success.map_or(row.intact != 0.0, |share| share > 0.0)
         };
-    let wire = control(rows, Condition::DirectWire).map(|row| match (is_worse(row), is_score(row)) {
-        (true, true) => format!("A direct wire with no neurons does worse ({}), so the network adds something.", change(row)),
-        (true, false) => format!("A direct wire with no neurons gives another result ({}).", change(row)),
-        (false, _) => format!("A direct wire with no neurons is not shown to fall short ({}), so this is no evidence for the wiring.", change(row)),
-    });
-    let ports = control(rows, Condition::PortsOnly).map(|row| match is_worse(row) {
-        true => format!(
-            "The ports alone are not enough ({}): the wiring between them carries it.",
-            change(row)
-        ),
-        false => format!("The ports alone are not shown to fall short ({}).", change(row)),
-    });
-    wire.into_iter().chain(ports).collect()
+        let told = |condition, subject: &str, [short, as_good]: [&str; 2]| {
+            let row = control(rows, condition).filter(has_task)?;
+            Some(match () {
+                () if falls_short(row) => {
+                    format!("{subject} falls short ({}), {short}.", change(row))
+                }
+                () if self.seeds_needed.is_some() || row.ci_low.is_none() => {
+                    format!("{subject} gives {}, over too few to test.", change(row))
+                }
+                () => format!("{subject} is not shown to fall short ({}), {as_good}.", change(row)),
+            })
+        };
+        let wire = match self.altered {
+            true => control(rows, Condition::DirectWire).filter(has_task).map(|row| {
+                format!(
+                    "A direct wire, which no lesion or activation of cells can reach, gives {}.",
+                    change(row)
+                )
+            }),
+            false => told(
+                Condition::DirectWire,
+                "A direct wire with no neurons",
+                ["so the network adds something", "so this is no evidence for the wiring"],
+            ),
+        };
+        let verdicts =
+            ["so the wiring between the ports carries it", "so no neuron between them is needed"];
+        wire.into_iter()
+            .chain(told(Condition::PortsOnly, "A brain of only the ports", verdicts))
+            .collect()
+    }
+
+    /// Those of `--controls`, which start fresh.
+    fn of_nulls(&self, situation: &str, measure: &Measure) -> Vec<String> {
+        let rows: Vec<&Effect> = self
+            .effects
+            .iter()
+            .filter(|row| {
+                (&*row.situation, row.measure(), row.checkpoint) == (situation, measure, 0)
+            })
+            .collect();
+        let keeping = Rewiring::SuperClasses;
+        let told = |condition, subject: &str| {
+            let row = control(&rows, condition)?;
+            let verdict =
+                if row.outcome == Outcome::Effect { "differs" } else { "is not shown to differ" };
+            Some(format!(
+                "{subject}, a network rewired by super-class {verdict} ({}).",
+                change(row)
+            ))
+        };
+        let ours = told(
+            Condition::Rewired { keeping },
+            "With the read-outs that we chose for the real one",
+        );
+        ours.into_iter()
+            .chain(told(
+                Condition::ChosenAgain { keeping },
+                "With both networks' read-outs chosen by one rule",
+            ))
+            .collect()
+    }
 }

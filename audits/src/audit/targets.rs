@@ -90,9 +90,9 @@ impl<'a> Targets<'a> {
             Condition::RandomLesion { like: organ, .. } => like(organ, &|whole| {
                 graded(&all_but(&|_| false), whole.cells.len() as f64 / f64::from(neurons), seed)
             })?,
-            Condition::Matched { like: organ, .. } => {
-                like(organ, &|whole| Target::of_cells(matched(&whole.cells, counts, seed)))?
-            }
+            Condition::Matched { like: organ, .. } => like(organ, &|whole| {
+                Target::of_cells(matched(&whole.cells, counts, |cell| ports.contains(cell), seed))
+            })?,
             Condition::NoBrain => cut(all_but(&|_| false)),
             Condition::DirectWire => cut(Target { network: true, ..all_but(&|_| false) }),
             Condition::PortsOnly => cut(all_but(&|cell| ports.contains(cell))),
@@ -105,13 +105,19 @@ impl<'a> Targets<'a> {
 }
 
 /// For each of `cells`, another neuron at random whose count of spikes is within a factor of two of
-/// its own. Where those run out, the nearest in activity stand in. The most active choose first.
-fn matched(cells: &[u32], counts: &[u32], seed: u64) -> Vec<u32> {
-    let band = |cell: u32| (u32::BITS - counts[cell as usize].leading_zeros()) as usize;
+/// its own, and which is a port only if it is. Where those run out, the nearest in activity stand
+/// in. The most active choose first.
+fn matched(cells: &[u32], counts: &[u32], is_port: impl Fn(u32) -> bool, seed: u64) -> Vec<u32> {
+    // Ports' bands lie so far from the others' that they mix only as a last resort.
+    const PORTS: usize = 100;
+    let band = |cell: u32| {
+        (u32::BITS - counts[cell as usize].leading_zeros()) as usize
+            + PORTS * usize::from(is_port(cell))
+    };
     let mut others: Vec<u32> =
         (0..counts.len() as u32).filter(|cell| cells.binary_search(cell).is_err()).collect();
     Stream::new(seed, 0, "matched lesion").shuffle(&mut others);
-    let mut pools = vec![Vec::new(); u32::BITS as usize + 1];
+    let mut pools = vec![Vec::new(); PORTS + u32::BITS as usize + 1];
     others.into_iter().for_each(|cell| pools[band(cell)].push(cell));
 
     let mut wanted: Vec<usize> = cells.iter().map(|&cell| band(cell)).collect();
@@ -139,8 +145,10 @@ mod tests {
             .collect();
         let organ: Vec<u32> = (0..100).collect();
         let activity = |cells: &[u32]| cells.iter().map(|&cell| counts[cell as usize]).sum::<u32>();
-        let drawn = matched(&organ, &counts, 1);
+        let is_port = |cell: u32| cell.is_multiple_of(5);
+        let drawn = matched(&organ, &counts, is_port, 1);
+        assert_eq!(drawn.iter().filter(|&&cell| is_port(cell)).count(), 20);
         assert_eq!((drawn.len(), activity(&drawn)), (organ.len(), activity(&organ)));
-        assert!(drawn[0] >= 100 && drawn != matched(&organ, &counts, 2));
+        assert!(drawn[0] >= 100 && drawn != matched(&organ, &counts, is_port, 2));
     }
 }

@@ -1,7 +1,7 @@
 //! A paragraph of methods, written from a run's own settings.
 
 use organism_audits::audit::{Condition, Design};
-use organism_base::counted;
+use organism_base::{counted, shortened};
 use organism_connectome::{Origin, Rewiring};
 use organism_harness::{CalibrationMethod, Mode};
 use organism_runs::{Ledger, Run};
@@ -36,15 +36,15 @@ pub fn paragraph(run: &Run, rig: &Rig, ledger: &Ledger, audits: &[&Design]) -> S
         None => "There was no body.".into(),
     });
     sentences.push(format!(
-        "The run had {} of {} s, in the situations {}, with seed {}.",
+        "The run had {} of {} s, in {}, with seed {}.",
         counted(ledger.blocks(), "block"),
         experiment.block_s(),
-        listed(experiment.scheduled_situations()),
+        listed(ledger.by_situation().iter().map(|rows| &rows[0].situation)),
         experiment.seed
     ));
-    sentences.extend(audits.iter().take(3).map(|design| audit(design)));
+    sentences.extend(audits.iter().map(|design| audit(design)));
     if !audits.is_empty() {
-        sentences.push("Effects are paired differences with Student's 95% intervals. They were tested by two-sided permutation of signs, at a false-discovery rate of 5% (Benjamini and Hochberg, 1995).".into());
+        sentences.push("Effects are paired differences with Student's 95% intervals. They were tested by two-sided permutation of signs, at a false-discovery rate of 5% (Benjamini and Hochberg, 1995) among an audit's organs, and separately among its controls.".into());
     }
     sentences.push(format!(
         "The run's hash chain, against which a replay can be checked bit for bit, ends in {}.",
@@ -56,7 +56,7 @@ pub fn paragraph(run: &Run, rig: &Rig, ledger: &Ledger, audits: &[&Design]) -> S
 
 fn listed(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut items: Vec<String> =
-        items.into_iter().map(|item| organism_base::shortened(item.as_ref(), 120)).collect();
+        items.into_iter().map(|item| shortened(item.as_ref(), 120)).collect();
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }
@@ -189,7 +189,7 @@ fn interventions(experiment: &Experiment) -> String {
         let targets =
             listed(row.organ.iter().chain(&row.cells).chain(&row.senses).chain(&connections));
         let done = if row.scale == 0.0 {
-            format!("silenced {targets}")
+            format!("cut {targets}")
         } else {
             format!("scaled {targets} by {}", row.scale)
         };
@@ -208,23 +208,48 @@ fn interventions(experiment: &Experiment) -> String {
 }
 
 fn audit(design: &Design) -> String {
-    let organs = listed(
+    let mut doses = Vec::new();
+    for (fraction, rate_hz) in
+        design.conditions.iter().filter(|condition| !condition.is_control()).map(Condition::dose)
+    {
+        let parts = [
+            (fraction != 1.0).then(|| format!("in {}% of the cells", 100.0 * fraction)),
+            rate_hz.map(|hz| format!("at {hz} Hz")),
+        ];
+        doses.extend(
+            parts.into_iter().flatten().filter(|part| !doses.contains(part)).collect::<Vec<_>>(),
+        );
+    }
+    let controls = Vec::from_iter(
         design
-            .organs
+            .conditions
             .iter()
-            .map(String::as_str)
-            .chain(design.screen.then_some("each cell type that fired")),
+            .filter(|condition| condition.is_control())
+            .map(|condition| shortened(&condition.label(), 120)),
     );
-    let controls = listed(
-        design.conditions.iter().filter(|condition| condition.is_control()).map(Condition::label),
-    );
-    let controls =
-        if controls.is_empty() { controls } else { format!("The controls were: {controls}.") };
+    let tests_success = design.tests_success().then_some("A change in reward was tested together with that in success, by doubling the lesser p-value. ");
     format!(
-        "In an audit, blocks with the same scene and noise were run intact and with {organs} {} in turn, over {}, and compared in {}. {}{controls}",
+        "In an audit, blocks of {} with the same scene and noise were run intact and with {} {}{} in turn. This was done in {}, from the state after block {}, over {}, and compared in {}. {}{}{}",
+        counted(design.steps, "step"),
+        listed(
+            design
+                .organs
+                .iter()
+                .map(String::as_str)
+                .chain(design.screen.then_some("each cell type that fired"))
+        ),
         design.verb(),
+        if doses.is_empty() { String::new() } else { format!(" ({})", doses.join("; ")) },
+        listed(&design.situations),
+        listed(design.checkpoints.iter().map(|checkpoint| checkpoint.0.to_string())),
         design.describe_units(),
         listed(design.measures.iter().map(|measure| measure.title())),
-        design.times()
+        design.times(),
+        tests_success.unwrap_or_default(),
+        if controls.is_empty() {
+            String::new()
+        } else {
+            format!("The controls were: {}.", controls.join("; "))
+        }
     )
 }

@@ -118,17 +118,19 @@ fn sentences(found: &Pathways) -> [String; 2] {
         None => {
             "The sources do not raise that rate, so no set of types is sought that would.".into()
         }
-        Some(Sufficient { types, rate_hz, suffices: false }) => format!(
-            "No small set of types suffices: the best {} alone give {rate_hz:.1} Hz.",
-            types.len()
-        ),
-        Some(Sufficient { types, rate_hz, .. }) if types.is_empty() => format!(
-            "The direct connections suffice: with all other neurons silenced it fires at {rate_hz:.1} Hz."
-        ),
-        Some(Sufficient { types, rate_hz, .. }) => format!(
-            "With all neurons between them silenced but {}, it fires at {rate_hz:.1} Hz.",
-            types.join(", ")
-        ),
+        Some(Sufficient { types, rate_hz, without_sources_hz, suffices }) => {
+            let rates = format!(
+                "with all else silenced, {rate_hz:.1} Hz against {without_sources_hz:.1} Hz without the sources"
+            );
+            match (suffices, types.is_empty()) {
+                (false, _) => format!(
+                    "No small set of types suffices. The best {} give, {rates}.",
+                    types.len()
+                ),
+                (true, true) => format!("The direct connections suffice: {rates}."),
+                (true, false) => format!("It suffices to keep {}: {rates}.", types.join(", ")),
+            }
+        }
     };
     [rates, set]
 }
