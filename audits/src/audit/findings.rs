@@ -98,16 +98,20 @@ impl Results {
                     .join(", "),
             };
             let size = doubtful.iter().filter_map(|row| row.ruled_out.flatten()).reduce(f64::max);
-            let bound = size.map_or(String::new(), |size| {
-                format!("; one above {} is ruled out", decimal(size, 3, false))
-            });
+            let limit = size
+                .map_or(String::new(), |size| format!("; one above {} is ruled out", bound(size)));
             sentences
-                .push(format!("No effect on {} is detected for {names}{bound}.", first.measure()));
+                .push(format!("No effect on {} is detected for {names}{limit}.", first.measure()));
         } else if sentences.is_empty() && organs().next().is_some() {
             sentences.push(format!("No organ changes one bit of {}.", rows[0].measure()));
         }
         sentences
     }
+}
+
+/// Rounded up, so that it stays true.
+fn bound(size: f64) -> String {
+    decimal((1000.0 * size).ceil().max(1.0) / 1000.0, 3, false)
 }
 
 /// Such as `reward 0.61 to 0.12, success 100% to 0%`.
@@ -186,7 +190,7 @@ fn place(row: &Effect, rows: &[&Effect]) -> String {
 fn nothing(row: &Effect) -> String {
     match row.ruled_out.flatten() {
         _ if row.outcome == Outcome::Identical => "change no bit".into(),
-        Some(size) => format!("have no effect above {}", decimal(size, 3, false)),
+        Some(size) => format!("have no effect above {}", bound(size)),
         None => "have no detectable effect".into(),
     }
 }

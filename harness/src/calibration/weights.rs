@@ -3,7 +3,7 @@
 //! The weights are a least-squares fit, and none is negative. With each probe at its strongest:
 //!
 //! - each of the read-out's own inputs should bring it to at least 1;
-//! - each input that names another read-out should leave it at 0;
+//! - each input that names another read-out should leave it near 0;
 //! - its Poisson noise should be small.
 //!
 //! So a type that another input drives counts for little. A weak input is made up for in the types
@@ -24,6 +24,8 @@ use crate::ports::Groups;
 /// squared shortfall costs 1.
 const CROSS_TALK_COST: f64 = 10.0;
 const NOISE_COST: f64 = 0.1;
+/// Cross-talk up to this level costs nothing, or a trace of it would deafen a read-out to its best cells.
+const HARMLESS: f64 = 0.07;
 const SWEEPS: usize = 200;
 
 pub struct Weights {
@@ -129,8 +131,11 @@ fn solve(demands: &[Demand], noise: &[f64]) -> Vec<f64> {
     for unit in (0..SWEEPS).flat_map(|_| 0..noise.len()) {
         let (mut slope, mut curvature) = (noise[unit] * weights[unit], noise[unit]);
         for (demand, &level) in demands.iter().zip(&levels) {
-            let (cost, error) =
-                if demand.own { (1.0, (level - 1.0).min(0.0)) } else { (CROSS_TALK_COST, level) };
+            let (cost, error) = if demand.own {
+                (1.0, (level - 1.0).min(0.0))
+            } else {
+                (if level > HARMLESS { CROSS_TALK_COST } else { 0.0 }, level - HARMLESS)
+            };
             slope += cost * error * demand.rates_hz[unit];
             curvature += cost * demand.rates_hz[unit] * demand.rates_hz[unit];
         }
@@ -166,7 +171,7 @@ mod tests {
     #[test]
     fn a_type_that_another_input_drives_counts_for_little() {
         let found = levels(&[[50.0, 50.0, 50.0]], &[[0.0, 0.0, 50.0]]);
-        assert!(found[0] > 0.95 && found[1] < 0.01, "{found:?}");
+        assert!(found[0] > 0.95 && found[1] < 0.08, "{found:?}");
     }
 
     #[test]

@@ -198,8 +198,7 @@ impl<'a> Drawing<'a> {
             self.dots()
         };
         let caption = &format!(
-            "With the organ {}, less intact. A grey = means identical to the bit on every seed. {chance}{rest}",
-            self.results.verb
+            "Altered less intact. A grey = means identical to the bit on every seed. {chance}{rest}"
         );
         Ok(self.figure(
             "effects",
