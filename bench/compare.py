@@ -123,6 +123,17 @@ def checking(bench: Bench) -> Iterator[Row]:
     yield ratio("audit, 1 thread | a run of as many steps", audit_s[0], run_s * cells / blocks, "s")
 
 
+def sweeping(bench: Bench) -> Iterator[Row]:
+    real, cycles, animals = ["--connectome", str(bench.tables)], 4, 4
+    # Values so near the default that the blocks are as costly as a plain run's.
+    grid = ["--vary", "model.synapse_mv=[0.273,0.274,0.275,0.276]", "--measure", "speed_m_s"]
+    grid += ["--cycles", str(cycles), "--animals", str(animals)]
+    sweep_s = [seconds("sweep", *real, *grid, "--threads", n, "--out", bench.new()) for n in (1, 2)]
+    plain = organism("run", *real, "--cycles", 4 * cycles * animals, "--out", bench.new())
+    yield ratio("sweep, 1 thread | its blocks in a plain run", sweep_s[0], plain["wall_s"], "s")
+    yield ratio("sweep, 2 threads | 1 thread", sweep_s[1], sweep_s[0], "s")
+
+
 def outside(bench: Bench) -> Iterator[Row]:
     source, program, steps = ROOT / "bench/echo.c", bench.new(), 100_000
     subprocess.run(["cc", "-O2", source, "-o", program], check=True)
@@ -139,7 +150,7 @@ def outside(bench: Bench) -> Iterator[Row]:
 
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    group.__name__: group for group in [loop, brain, reading, checking, outside]
+    group.__name__: group for group in [loop, brain, reading, checking, sweeping, outside]
 }
 
 

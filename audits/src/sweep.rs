@@ -8,6 +8,7 @@ mod design;
 mod inputs;
 mod planning;
 mod summary;
+mod tables;
 
 use std::path::Path;
 

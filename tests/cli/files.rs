@@ -127,8 +127,9 @@ fn a_figure_keeps_like_labels_apart_and_says_what_was_done() {
     desk.ok(&format!("audit deep/r --name a --organ '{long}left' --organ '{long}right' --activate 80 --situation stand --seeds 1 --checkpoint 0"));
     desk.ok("report deep/r");
     let figure = desk.text("deep/r/figures/audit-a-effects.svg");
+    let words = Vec::from_iter(figure.lines().filter(|line| !line.starts_with('<'))).join(" ");
     for phrase in ["side=left", "side=right", "excited", "1 seed "] {
-        assert!(figure.replace('\n', " ").contains(phrase), "{phrase}");
+        assert!(words.contains(phrase), "{phrase}");
     }
     assert!(!figure.contains(" cut") && !figure.contains("brackets"));
     let page = desk.text("deep/r/report.html").replace("&#x2f;", "/");

@@ -58,7 +58,9 @@ def test_a_cut_connection_is_one_that_brian2_lacks(tables, edges, scale):
     brian2.prefs.codegen.target = "numpy"
     cut = ["--silence", "type=LC10a -> type=AOTU025", "--scale", scale]
     driven, spikes = stimulated(tables, *GROUPS[:4], "--mode", "clamp", *cut)
-    between = edges.pre_root_id.isin(ids("type=LC10a")) & edges.post_root_id.isin(ids("type=AOTU025"))
+    between = edges.pre_root_id.isin(ids("type=LC10a")) & edges.post_root_id.isin(
+        ids("type=AOTU025")
+    )
     assert between.sum() > 10
     weakened = edges.assign(weight_mv=edges.weight_mv.mask(between, edges.weight_mv * scale))
     is_forced = spikes.root_id.isin(driven)

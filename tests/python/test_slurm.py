@@ -62,6 +62,14 @@ def test_a_failed_shard_is_named_and_once_run_again_the_table_is_the_local_one()
         ).read_bytes()
 
 
+def test_a_sweep_gives_the_local_tables():
+    sweep = ["sweep", RUN, "--blocks", 2, "--vary", "model.delay_ms=[1,2]", "--animals", 2, "--out"]
+    organism(*sweep, "local")
+    assert "summary.csv" in merge_log(organism(*sweep, "cluster", "--slurm", "--shards", 3))
+    for table in ["trials.csv", "summary.csv"]:
+        assert Path("cluster", table).read_bytes() == Path("local", table).read_bytes()
+
+
 def test_verify():
     head = organism("status", RUN)["head"]
     assert "identical: all blocks" in merge_log(

@@ -172,7 +172,7 @@ impl Controller for Process {
     fn fault(&mut self, what: &str) -> Error {
         let mut message = format!("the controller `{}` {what}", self.command);
         if let Some(mut running) = self.running.take() {
-            let ended = running.output.is_none() || running.exit().is_some();
+            let ended = running.output.is_none() || running.exited_well().is_some();
             running.finish(GRACE);
             if ended && let Ok(status) = running.kill() {
                 message += &format!(" ({status})");
@@ -224,7 +224,7 @@ impl Running {
     fn wait(&mut self, timeout: Duration) -> Option<bool> {
         let (deadline, mut pause) = (Instant::now() + timeout, Duration::from_micros(50));
         // A child of its own may hold its pipes open, and it may close them and go on working.
-        while self.exit().is_none()
+        while self.exited_well().is_none()
             && Instant::now() < deadline
             && self.unread.len() <= MAX_LINE_BYTES
         {
@@ -235,11 +235,11 @@ impl Running {
             pause = (2 * pause).min(Duration::from_millis(20));
         }
         self.finish(GRACE);
-        self.exit()
+        self.exited_well()
     }
 
-    /// Whether it exited well, if it has exited. It is not reaped.
-    fn exit(&self) -> Option<bool> {
+    /// `None` until it has exited. It is not reaped.
+    fn exited_well(&self) -> Option<bool> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         let status = waitid(WaitId::Pid(Pid::from_child(&self.child)), options).ok()??;
         Some(status.exit_status() == Some(0))
