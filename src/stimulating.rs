@@ -45,7 +45,7 @@ pub struct Stimulated {
     pub responders: Vec<(u32, f64)>,
     /// Of all neurons, in all trials.
     pub spikes: u64,
-    /// The wall time without loading and writing.
+    /// The wall time of the trials, without loading, writing, and the look for endless activity.
     pub simulate_s: f64,
     /// What a reader must know, in sentences.
     pub caveats: Vec<String>,
@@ -145,17 +145,19 @@ pub fn stimulate(
         (vec![0u64; neurons.len()], Stimulated { files, ..Stimulated::default() });
     let counter = Counter::new(watcher, "trials", protocol.trials.into());
     let mut record = |spike_rows: Rows, voltage_rows: Rows| {
-        done.simulate_s = stimulation.run(&mut |piece| {
+        let after = stimulation.run(&mut |piece| {
             ensure!(
                 !watcher.wants_stop(),
                 Error::new(ErrorKind::Interrupted, "it was interrupted")
             );
             piece.spikes.iter().for_each(|&(_, cell)| counts[cell as usize] += 1);
-            done.caveats.extend(describe_lingering(&piece.lingering, neurons));
+
             spike_rows(spike_values(&piece, neurons, is_parquet(out).then_some(&name)))?;
             voltage_rows(voltage_values(&piece, neurons, &probed))?;
             if piece.is_last { counter.tick() } else { Ok(()) }
         })?;
+        done.simulate_s = after.simulate_s;
+        done.caveats.extend(describe_lingering(&after.lingering, neurons));
         Ok(())
     };
     let header: &[&str] = if is_parquet(out) {

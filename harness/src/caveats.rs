@@ -10,10 +10,10 @@ pub const NOTHING_INHIBITS: &str =
     "Nothing inhibits in this network: its tables give no sign and no inhibitory transmitter.";
 
 /// Activity has outlasted its stimulus if it goes on for this many steps. It is watched for a few more.
-const QUIET_STEPS: usize = 50;
+const QUIET_STEPS: usize = 25;
 const WATCHED_STEPS: usize = 5;
 
-/// The neurons, in order, that still fire a second after all drive has stopped.
+/// The neurons, in order, that still fire half a second after all drive has stopped.
 pub(crate) fn lingering<N: Number>(kernel: &Kernel<N>) -> Vec<u32> {
     let (mut kernel, mut nothing, mut firing) = (kernel.clone(), Stimulus::default(), Vec::new());
     // A trial may end within a step.

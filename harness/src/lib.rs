@@ -33,5 +33,5 @@ pub use organism_core::{
 };
 pub use plan::Plan;
 pub use ports::{explain, ports_alone};
-pub use stimulate::{Piece, Stimulation};
+pub use stimulate::{Afterwards, Piece, Stimulation};
 pub use trace::{Detail, Pieces, Trace};

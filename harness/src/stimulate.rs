@@ -47,7 +47,14 @@ pub struct Piece {
     pub potentials_mv: Vec<f64>,
     /// Whether the trial ends with it.
     pub is_last: bool,
-    /// After the first trial: the neurons whose activity outlasts it.
+}
+
+/// What is known once all trials are done.
+#[derive(Default)]
+pub struct Afterwards {
+    /// The wall time of the trials themselves.
+    pub simulate_s: f64,
+    /// The neurons whose activity outlasts the first trial.
     pub lingering: Vec<u32>,
 }
 
@@ -59,12 +66,12 @@ struct Trial<N: Number> {
 }
 
 impl Stimulation<'_> {
-    /// Gives the trials to `take` in order, piece by piece. Returns the seconds spent simulating.
-    pub fn run(&self, take: &mut dyn FnMut(Piece) -> Result<()>) -> Result<f64> {
+    /// Gives the trials to `take` in order, piece by piece.
+    pub fn run(&self, take: &mut dyn FnMut(Piece) -> Result<()>) -> Result<Afterwards> {
         with_number!(self.arithmetic, N => self.run_as::<N>(take))
     }
 
-    fn run_as<N: Number>(&self, take: &mut dyn FnMut(Piece) -> Result<()>) -> Result<f64> {
+    fn run_as<N: Number>(&self, take: &mut dyn FnMut(Piece) -> Result<()>) -> Result<Afterwards> {
         let wiring = Arc::new(Wiring::<N>::new(self.graph, self.model, [&[], &[]])?);
         if self.arithmetic == Arithmetic::Fixed {
             integers::holds_weights(
@@ -85,26 +92,30 @@ impl Stimulation<'_> {
                 stimulus: Stimulus::default(),
             };
             let piece = self.advance(&mut trial);
-            ((!piece.is_last).then_some(trial), piece)
+            ((!piece.is_last || number == 0).then_some(trial), piece)
         };
-        let (batch, mut simulate_s) = (4 * rayon::current_num_threads() as u32, 0.0);
+        let (batch, mut after) = (4 * rayon::current_num_threads() as u32, Afterwards::default());
         for first in (0..self.trials).step_by(batch as usize) {
             let start = Instant::now();
             let begun: Vec<_> =
                 (first..self.trials.min(first + batch)).into_par_iter().map(begin).collect();
-            simulate_s += start.elapsed().as_secs_f64();
-            for (mut unfinished, piece) in begun {
-                take(piece)?;
-                while let Some(trial) = &mut unfinished {
-                    let start = Instant::now();
-                    let piece = self.advance(trial);
-                    simulate_s += start.elapsed().as_secs_f64();
-                    unfinished.take_if(|_| piece.is_last);
-                    take(piece)?;
+            after.simulate_s += start.elapsed().as_secs_f64();
+            for (trial, mut piece) in begun {
+                if let Some(mut trial) = trial {
+                    while !piece.is_last {
+                        take(piece)?;
+                        let start = Instant::now();
+                        piece = self.advance(&mut trial);
+                        after.simulate_s += start.elapsed().as_secs_f64();
+                    }
+                    after.lingering.extend(
+                        (trial.number == 0).then(|| lingering(&trial.kernel)).into_iter().flatten(),
+                    );
                 }
+                take(piece)?;
             }
         }
-        Ok(simulate_s)
+        Ok(after)
     }
 
     fn advance<N: Number>(
@@ -129,9 +140,6 @@ impl Stimulation<'_> {
                 piece.spikes.extend(cells.iter().map(|&cell| (tick, cell)));
             }
             piece.is_last = director.tick() == u64::from(self.ticks);
-        }
-        if piece.is_last && *number == 0 {
-            piece.lingering = lingering(kernel);
         }
         piece
     }

@@ -101,7 +101,7 @@ def test_a_bare_run_says_what_adds_the_rest_and_names_stay_text():
     with opened(run) as page:
         expect(page.locator(".badge")).to_contain_text("Verified before it was extended")
         expect(page.locator("#choices button").first).to_have_text(SLY)
-        expect(page.locator("#audit dt").last).to_have_text(SLY)
+        expect(page.locator("#audit dt").first).to_have_text(SLY)
         expect(page.locator("img, h1 b, h3 i")).to_have_count(0)
 
 
